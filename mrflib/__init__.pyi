@@ -1,0 +1,13 @@
+from .images import course_image as course_image
+from .images import load_image as load_image
+from .inference.belief_propagation import max_product as max_product
+from .inference.belief_propagation import sum_product as sum_product
+from .inference.elimination import exact as exact
+from .inference.elimination import exact_map as exact_map
+from .inference.gibbs import gibbs as gibbs
+from .inference.trws import trws as trws
+from .models import PairwiseMRF as PairwiseMRF
+from .models import chain as chain
+from .models import grid as grid
+from .models import ising as ising
+from .paths import data_path as data_path

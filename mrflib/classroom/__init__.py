@@ -1,0 +1,1 @@
+"""Building, handing out, collecting and grading the notebooks."""

@@ -1,0 +1,1 @@
+"""Inference in pairwise models, one algorithm a module."""
