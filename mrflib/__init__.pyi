@@ -1,7 +1,10 @@
 from .images import course_image as course_image
 from .images import load_image as load_image
+from .inference.belief_propagation import ConvergenceWarning as ConvergenceWarning
 from .inference.belief_propagation import max_product as max_product
+from .inference.belief_propagation import max_product_rounds as max_product_rounds
 from .inference.belief_propagation import sum_product as sum_product
+from .inference.belief_propagation import sum_product_rounds as sum_product_rounds
 from .inference.elimination import exact as exact
 from .inference.elimination import exact_map as exact_map
 from .inference.gibbs import gibbs as gibbs
