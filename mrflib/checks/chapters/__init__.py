@@ -1,0 +1,1 @@
+"""The exercises: module chNN lists those of chapter NN in EXERCISES."""
