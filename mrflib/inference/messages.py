@@ -6,14 +6,21 @@ In every kernel, edge `e` is crossed from its node ``edges[e, side]``, the sende
 knows K at compile time gets unrolled loops.
 """
 
+from typing import Any
+
 import numba
 import numpy as np
 
 from .tables import Potentials, Tables
 
 # These flags let sums and minima be reordered, and so vectorised, but keep the meaning of inf.
-OPTIONS = {"error_model": "numpy", "fastmath": {"contract", "nsz", "nnan", "reassoc"}}
-inlined = numba.njit(cache=True, forceinline=True, no_cfunc_wrapper=True, **OPTIONS)
+OPTIONS: dict[str, Any] = {
+    "cache": True,
+    "error_model": "numpy",
+    "fastmath": {"contract", "nsz", "nnan", "reassoc"},
+    "no_cfunc_wrapper": True,
+}
+inlined = numba.njit(forceinline=True, **OPTIONS)
 
 # A sum of probabilities below this may have lost terms that matter to underflow.
 TINY = 1e-280

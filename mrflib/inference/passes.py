@@ -14,7 +14,7 @@ import numpy as np
 from .messages import OPTIONS, lower_to_zero, min_sum, pair_cost, scaled_sum, soft_min
 from .tables import Potentials, Tables
 
-compiled = numba.njit(cache=True, no_cfunc_wrapper=True, **OPTIONS)
+compiled = numba.njit(**OPTIONS)
 
 
 @compiled

@@ -42,7 +42,7 @@ class Propagation:
             raise ValueError(f'schedule: expected "sweep" or "parallel", got {schedule!r}')
         weight = validate.finite("damping", damping, ())
         validate.every("damping", weight, (weight >= 0) & (weight < 1), "a number in [0, 1)")
-        (N, K), E = model.unary.shape, len(model.edges)
+        K, E = model.n_labels, len(model.edges)
         start = None if init is None else _initial_costs(init, (2, E, K), temperature is not None)
 
         self.model, self.temperature, self.schedule = model, temperature, schedule
