@@ -29,6 +29,11 @@ dependencies:
   - pytest>=8.4
   - pytest-xdist>=3.6
   - ruff>=0.8
+  # The static site
+  - furo>=2024.8
+  - myst-nb>=1.1
+  - sphinx>=8.1
   - pip
   - pip:
+      - sphinx-mathjax-offline>=0.0.2
       - -e .

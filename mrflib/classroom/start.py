@@ -1,10 +1,11 @@
 """Give a learner their own copies of the chapters."""
 
-import subprocess
-import sys
 from pathlib import Path
 
 from .. import paths
+
+MAX_UPLOAD_BYTES = 100 * 2**20
+"""Jupyter's own limit of 10 MiB drops a large photo from an upload button without a word."""
 
 
 def copy_chapters(folder: Path) -> tuple[list[Path], list[Path]]:
@@ -41,14 +42,16 @@ def where_solutions_are() -> str:
     return f"Worked solutions are in the solutions/ folder of the course repository{place}"
 
 
-def open_lab(folder: Path, first: Path | None) -> int:
-    """Run JupyterLab in ``folder`` until it is shut down, and return its exit status."""
-    command = [sys.executable, "-m", "jupyterlab", f"--ServerApp.root_dir={folder.resolve()}"]
+def open_lab(folder: Path, first: Path | None) -> None:
+    """Run JupyterLab in ``folder``, showing the notebook ``first``, until it is shut down."""
+    from jupyterlab.labapp import LabApp
+
+    arguments = [f"--ServerApp.root_dir={folder.resolve()}"]
     if first:
-        command.append(f"--LabApp.default_url=/lab/tree/{first.name}")
-    lab = subprocess.Popen(command)
-    while True:
-        try:
-            return lab.wait()
-        except KeyboardInterrupt:
-            continue  # JupyterLab gets the Ctrl-C too, and asks before it stops any kernel.
+        arguments.append(f"--LabApp.default_url=/lab/tree/{first.name}")
+    LabApp.serverapp_config = {
+        **LabApp.serverapp_config,
+        "allow_root": True,  # In a container there is often no other user.
+        "tornado_settings": {"websocket_max_message_size": MAX_UPLOAD_BYTES},
+    }
+    LabApp.launch_instance(arguments)
