@@ -1,8 +1,8 @@
 """Fill one column of the instructor's own grade sheet with a chapter's scores."""
 
-import math
 import re
 from collections import Counter, defaultdict
+from decimal import ROUND_HALF_UP, Decimal
 from pathlib import Path
 from typing import NamedTuple
 
@@ -85,7 +85,7 @@ def fill_sheet(
             held = "" if is_empty else f" (the sheet still has {old})"
             remarks[f"Not filled, {heading}"].append(who + cause + held)
             continue
-        score = round(_score(grade, maximum), 2)
+        score = _score(grade, maximum)
         new = f"{score:.2f}".rstrip("0").rstrip(".").replace(".", decimal_mark)
         if plain(old) in _EXCUSED:
             remarks["Not filled, excused or not assigned in the sheet"].append(who)
@@ -146,30 +146,31 @@ def _choose_column(sheet: Sheet, chapter: str, wanted: str | None) -> int:
     return found[0]
 
 
-def _maximum(sheet: Sheet, column: int, out_of: float | None) -> float | None:
-    """What full marks become; None if the sheet does not say, or says 0 as for extra credit."""
+def _maximum(sheet: Sheet, column: int, out_of: float | None) -> float:
+    """What full marks become. It is never guessed: 18 of 20 must not arrive as 18 of 100."""
     if out_of is not None:
-        if not 0 < out_of < math.inf:
+        if not 0 < out_of < 1e9:
             raise ValueError(f"--out-of: expected a positive number, got {out_of}")
         return out_of
     written = sheet.layout.maxima[column]
     maximum = number(written)
-    if written and (maximum is None or maximum < 0):
+    if maximum is None or not 0 < maximum < 1e9:
+        found = f"{written!r} as the maximum" if written else "no maximum"
         raise ValueError(
-            f"the column's maximum, {written!r}, is not one plain number: give it with --out-of"
+            f"the sheet gives {found} for the column: say what full marks become with --out-of"
         )
-    return maximum or None
+    return maximum
 
 
-def _score(grade: Grade, maximum: float | None) -> float:
-    score, possible = float(grade["score"]), float(grade["max_score"])
-    return score * maximum / possible if maximum and possible else score
+def _score(grade: Grade, maximum: float) -> float:
+    """The scaled score to two decimals, with halves rounded up as a person would."""
+    score, possible = Decimal(grade["score"]), Decimal(grade["max_score"])
+    scaled = score * Decimal(str(maximum)) / possible if possible else score
+    return float(scaled.quantize(Decimal("0.01"), ROUND_HALF_UP))
 
 
-def _explain_scale(grades: list[Grade], maximum: float | None) -> str:
+def _explain_scale(grades: list[Grade], maximum: float) -> str:
     possible = max(float(grade["max_score"] or 0) for grade in grades)
-    if maximum is None:
-        return f"They are out of {possible:g}: the sheet gives no maximum (see --out-of)."
     if maximum == possible:
         return f"They are out of {maximum:g}."
     return f"They are scaled from the chapter's {possible:g} points to {maximum:g}."
@@ -203,10 +204,17 @@ def _match(grades: list[Grade], sheet: Sheet) -> tuple[dict[int, Grade], dict[st
         if words := _words(sheet.name(row)):
             by_name[tuple(sorted(words))].add(row)
 
+    garbled = [r for r in sheet.layout.students if re.search("[\udc80-\udcff]", sheet.name(r))]
+
     def rows_for(grade: Grade) -> set[int]:
         lms_id = plain_id(grade["lms_id"] or grade["student"])
         if grade["lms"] == sheet.layout.lms and sheet.layout.key is not None:
             return by_key[lms_id]
+        if garbled and not grade["name"].isascii():
+            raise ValueError(
+                f"students are matched by name here, but the name in row {garbled[0] + 1} is not "
+                'in UTF-8: download the sheet again, or save it as "CSV UTF-8"'
+            )
         rows = by_name[tuple(sorted(_words(grade["name"])))]
         return rows | by_id[lms_id] if grade["lms"] in ("folder", "blackboard", "") else rows
 

@@ -116,6 +116,7 @@ def read_sheet(path: Path) -> Sheet:
         if layout := _find_layout(cells):
             if not layout.students:
                 raise ValueError(f"{path.name} has a header but no students")
+            _refuse_shifted_rows(raw, layout)
             return Sheet(raw, cells, separator, encoding, layout)
     raise ValueError(
         f"{path.name} {'has no header that I know' if text.strip() else 'is empty'}. Expected "
@@ -123,6 +124,17 @@ def read_sheet(path: Path) -> Sheet:
         "and Grade), Blackboard's Grade Center (Username and [Total Pts: ...]) or Brightspace's "
         "export (OrgDefinedId or Username, and ... Points Grade)"
     )
+
+
+def _refuse_shifted_rows(raw: list[list[str]], layout: Layout) -> None:
+    """An unquoted separator moves a row's later cells, so a score would land in another column."""
+    usual = max(len(raw[layout.header]), min(len(raw[row]) for row in layout.students))
+    for row in layout.students:
+        if len(raw[row]) > usual:
+            raise ValueError(
+                f"row {row + 1} has {len(raw[row]) - 1} cells, and the header {usual - 1}: put "
+                "quotes around any cell that holds a separator, or download the sheet again"
+            )
 
 
 def _split(text: str, separator: str) -> list[list[str]]:
