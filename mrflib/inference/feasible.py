@@ -52,12 +52,12 @@ def _search(graph: Neighbours, allowed: np.ndarray, wish: np.ndarray, patience: 
     struck = np.empty(N * K, np.int64)  # labels struck out so far, as node * K + label
     mark = np.empty(N, np.int64)  # how many had been struck before each node chose
     tries = np.zeros(N + 1, np.int64)
-    count = 0
+    count = np.int64(0)  # a bare 0 has a type of its own, and would compile `_propagate` twice
     for node in range(N):
         count = _propagate(graph, allowed, node, struck, count)
         if count < 0:
             return _IMPOSSIBLE
-    node = 0
+    node = np.int64(0)
     while 0 <= node < N and patience > 0:
         if tries[node] == 0:
             mark[node] = count

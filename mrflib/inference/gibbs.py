@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-import numba
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -10,7 +9,8 @@ from .. import validate
 from ..models import PairwiseMRF
 from ..progress import track
 from .feasible import feasible_labelling
-from .neighbours import Neighbours, neighbours
+from .neighbours import neighbours
+from .sweeps import sweeper
 
 _BATCH = 2**16  # node updates between chances to interrupt
 
@@ -78,17 +78,18 @@ def gibbs(
     graph = neighbours(model)
     x = feasible_labelling(model, graph, init, generator)
 
+    run = sweeper(model, graph, x, temperatures.min())
+
     N, K = model.unary.shape
     counts = np.zeros((N, K))
     energies = np.empty(sweeps)
     samples = np.empty((sweeps // every, N), dtype=np.int64)
-    batch = max(1, _BATCH // N)
+    batch = min(total, max(1, _BATCH // N))
+    uniforms = np.empty((batch, N))
     for first in track(range(0, total, batch), "Gibbs sampling"):
         T = temperatures[first : first + batch]
-        uniforms = generator.random((len(T), N))
-        _sweeps(
-            model.unary, graph, x, T, uniforms, first - burn_in, every, counts, energies, samples
-        )
+        generator.random(out=uniforms[: len(T)])
+        run(T, uniforms, first - burn_in, (every, counts, energies, samples))
     return GibbsResult(
         (counts / sweeps).reshape(*model.shape, K),
         x.astype(np.int64).reshape(model.shape),
@@ -115,52 +116,3 @@ def _schedule(
             f"got {len(T)}"
         )
     return np.full(total, T), burn_in
-
-
-@numba.njit(cache=True)
-def _sweeps(
-    unary: np.ndarray,
-    graph: Neighbours,
-    x: np.ndarray,
-    temperatures: np.ndarray,
-    uniforms: np.ndarray,
-    first: int,
-    every: int,
-    counts: np.ndarray,
-    energies: np.ndarray,
-    samples: np.ndarray,
-) -> None:
-    N, K = unary.shape
-    cost = np.empty(K)
-    for s in range(len(temperatures)):
-        energy = 0.0
-        for i in range(N):
-            for k in range(K):
-                cost[k] = unary[i, k]
-            for n in range(graph.start[i], graph.start[i + 1]):
-                for k in range(K):
-                    cost[k] += graph.weight[n] * graph.tables[graph.table[n], x[graph.node[n]], k]
-            lowest = np.inf
-            for k in range(K):
-                lowest = min(lowest, cost[k])
-            total = 0.0
-            for k in range(K):
-                total += np.exp((lowest - cost[k]) / temperatures[s])
-                cost[k] = total
-            label = 0
-            for k in range(K - 1):
-                label += cost[k] <= uniforms[s, i] * total
-            x[i] = label
-            energy += unary[i, label]
-            for n in range(graph.start[i], graph.start[i + 1]):
-                if graph.node[n] < i:
-                    energy += (
-                        graph.weight[n] * graph.tables[graph.table[n], x[graph.node[n]], label]
-                    )
-        sweep = first + s
-        if sweep >= 0:
-            energies[sweep] = energy
-            for i in range(N):
-                counts[i, x[i]] += 1
-                if (sweep + 1) % every == 0:
-                    samples[sweep // every, i] = x[i]
