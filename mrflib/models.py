@@ -49,7 +49,10 @@ class PairwiseMRF:
         N, K = self.unary.shape
         self.shape: tuple[int, ...] = (N,)
 
-        self.edges = validate.indices("edges", edges, N, ("E", 2), (0, 2), (0,)).reshape(-1, 2)
+        ends = validate.array("edges", edges)
+        self.edges = np.empty((0, 2), np.int64)
+        if ends.size:
+            self.edges = validate.indices("edges", ends, N, ("E", 2))
         a, b = self.edges.T
         validate.every("edges", a, a != b, "two different nodes on each edge, not a self-loop")
         E = len(self.edges)

@@ -9,12 +9,14 @@ from numpy.typing import ArrayLike
 def array(name: str, value: ArrayLike, *shapes: tuple[int | str, ...]) -> np.ndarray:
     """Return a float copy of `value`, which has one of `shapes`. A letter is any length."""
     try:
-        if np.iscomplexobj(value):
-            raise TypeError("it is complex")
+        if value is None or np.iscomplexobj(value):
+            raise TypeError("it is None" if value is None else "it is complex")
         result = np.array(value, dtype=float, order="C")
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name}: expected an array of real numbers, but {error}") from None
     if shapes and not any(_fits(result.shape, shape) for shape in shapes):
+        if shapes == ((),):
+            raise ValueError(f"{name}: expected a single number, got shape {result.shape}")
         expected = " or ".join(str(shape).replace("'", "") for shape in shapes)
         raise ValueError(f"{name}: expected shape {expected}, got {result.shape}")
     return result

@@ -82,12 +82,14 @@ def exact(model: PairwiseMRF, temperature: float = 1) -> ExactResult:
     for node in track(list(reversed(steps)), "Exact inference, pass 2 of 2"):
         scope, joint, edges, children = steps[node]
         joint *= context.pop(node, 1.0)
-        marginals[node, allowed[node]] = _marginal(joint, scope, [node])
         for child in children:
             context[child] = _marginal(joint, scope, steps[child].scope)
+        near = [i for i in scope if i == node or any(i in ends[e] for e in edges)]
+        joint = _marginal(joint, scope, near)
+        marginals[node, allowed[node]] = _marginal(joint, near, [node])
         for e in edges:
             a, b = ends[e]
-            pair = _marginal(joint, scope, ends[e])
+            pair = _marginal(joint, near, ends[e])
             edge_marginals[e, allowed[a, :, None] & allowed[b]] = (
                 pair if a == node else pair.T
             ).ravel()

@@ -10,6 +10,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ..progress import track
+
 MAX_ENTRIES = 2**28
 """How many entries (2 GB) the tables over three or more nodes may hold in all."""
 
@@ -89,10 +91,10 @@ def _greedy(
     heap = sorted((value, node) for node, value in scores.items())
     plan: Plan = {}
     entries = 0
-    while heap:
+    for _ in track(nodes, "Exact inference, choosing an order"):
         value, node = heapq.heappop(heap)
-        if node in plan or value != scores[node]:
-            continue
+        while node in plan or value != scores[node]:  # an entry that is out of date
+            value, node = heapq.heappop(heap)
         around = plan[node] = neighbours.pop(node)
         if len(around) > 1:
             entries += sizes[node] * math.prod(sizes[other] for other in around)
