@@ -9,6 +9,7 @@ dependencies:
   - click>=8.1
   - ipykernel>=6.29
   - ipywidgets>=8.1
+  - jinja2>=3.1
   - jupyterlab>=4.2
   - lazy-loader>=0.4
   - matplotlib-base>=3.9
@@ -17,6 +18,7 @@ dependencies:
   - numpy>=2.0
   - pillow>=11.0
   - pillow-heif>=0.20
+  - psutil>=5.9
   - rich>=13.7
   - scikit-image>=0.25
   - scipy>=1.14

@@ -250,7 +250,7 @@ def _collect(uploads: list[_Upload], folder: Path) -> Submission:
     if folder.exists():
         shutil.rmtree(folder)
     folder.mkdir(parents=True)
-    files, problems = _copy_all([upload.entry for upload in counted], folder)
+    files, problems = copy_all([upload.entry for upload in counted], folder)
     files, zip_problems = _open_zips(files)
     problem = "; ".join(problems + zip_problems) or ("" if files else "no file was handed in")
     late = any(upload.late for upload in counted)
@@ -264,7 +264,8 @@ def _is_work(entry: Entry) -> bool:
     return bool(entry.parts) and entry.open is not None
 
 
-def _copy_all(listed: list[Entry], folder: Path) -> tuple[list[Path], list[str]]:
+def copy_all(listed: list[Entry], folder: Path) -> tuple[list[Path], list[str]]:
+    """Return the copies of the entries, and why any could not be made."""
     files, problems = [], []
     for entry in filter(_is_work, listed):
         try:
@@ -296,7 +297,7 @@ def _open_zips(files: list[Path]) -> tuple[list[Path], list[str]]:
                     )
                 room -= sum(entry.size for entry in listed)
                 count += len(listed)
-                inside, unread = _copy_all(listed, archives.free_path(path.with_suffix("")))
+                inside, unread = copy_all(listed, archives.free_path(path.with_suffix("")))
         except ValueError as error:
             kept.append(path)
             problems.append(str(error))
