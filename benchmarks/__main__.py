@@ -4,11 +4,12 @@ import importlib
 import os
 import platform
 import time
+import traceback
 from pathlib import Path
 
 import click
 
-from .harness import HEADER, run
+from .harness import HEADER, cpu_time, run
 
 NAMES = sorted(
     path.stem
@@ -20,7 +21,7 @@ NAMES = sorted(
 @click.command()
 @click.argument("names", nargs=-1, type=click.Choice(NAMES))
 @click.option("-k", "match", default="", help="Only the rows whose work or peer has this text.")
-@click.option("--cpu", is_flag=True, help="Count this process's CPU time, for a busy machine.")
+@click.option("--cpu", is_flag=True, help="Count CPU time, for a busy machine.")
 def main(names: tuple[str, ...], match: str, cpu: bool) -> None:
     """Time mrflib beside its peers: the benchmarks named, or all of them.
 
@@ -35,11 +36,14 @@ def main(names: tuple[str, ...], match: str, cpu: bool) -> None:
         try:
             for case in importlib.import_module(f"{__package__}.{name}").cases():
                 if match.lower() in f"{case.work} {case.peer}".lower():
-                    click.echo(run(case, time.process_time if cpu else time.perf_counter))
+                    click.echo(run(case, cpu_time if cpu else time.perf_counter))
         except ModuleNotFoundError as error:
-            unfinished.append(f"{name} needs {error.name}")
+            unfinished.append(f"{name} needs {error.name} (see --help for the peers)")
+        except Exception:  # the other benchmarks are still worth having
+            traceback.print_exc()
+            unfinished.append(f"{name} failed")
     if unfinished:
-        raise click.ClickException(f"{'; '.join(unfinished)}. See --help for the peers.")
+        raise click.ClickException("; ".join(unfinished))
 
 
 if __name__ == "__main__":

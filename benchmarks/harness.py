@@ -1,5 +1,6 @@
 """Time two ways of doing one job, in turns, once they are seen to agree."""
 
+import os
 import statistics
 import time
 import tracemalloc
@@ -59,6 +60,12 @@ def run(case: Case, clock: Callable[[], float] = time.perf_counter) -> str:
         "; ".join(filter(None, notes)),
     ]
     return f"| {' | '.join(cells)} |"
+
+
+def cpu_time() -> float:
+    """Return the CPU seconds used by this process and by those that it has waited for."""
+    times = os.times()
+    return time.process_time() + times.children_user + times.children_system
 
 
 def _timed(function: Callable[[], Any], clock: Callable[[], float]) -> tuple[Any, float]:
