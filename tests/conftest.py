@@ -1,3 +1,4 @@
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -10,3 +11,12 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("the reference data (../shared/data) is not beside this checkout")
     return folder
+
+
+def pytest_terminal_summary(terminalreporter):
+    """Add up what the tests counted."""
+    totals = Counter()
+    for report in terminalreporter.getreports("passed") + terminalreporter.getreports("failed"):
+        totals.update(dict(report.user_properties))
+    for name, total in totals.items():
+        terminalreporter.write_line(f"{total} {name}")
