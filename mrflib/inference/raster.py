@@ -1,0 +1,125 @@
+"""Min-sum messages on a grid, sent pixel by pixel in reading order and then in reverse.
+
+One message per edge is enough, (E, K) in all: a pixel reads what a neighbour said for the last
+time just as it replies, so the reply takes its place. Between rounds every message points to
+the left or upper pixel of its edge.
+"""
+
+import numba
+import numpy as np
+
+from ..models import NoLabellingError, PairwiseMRF
+from .feasible import feasible_labelling
+from .messages import OPTIONS, inlined, lower_to_zero, min_sum, pair_cost
+from .neighbours import neighbours
+from .tables import Tables
+
+compiled = numba.njit(**OPTIONS)
+
+
+def grid_unary(model: PairwiseMRF) -> np.ndarray:
+    """Return the (H, W, K) unary costs of a grid, and refuse any other model."""
+    if not isinstance(model, PairwiseMRF) or len(model.shape) != 2:
+        got = model if isinstance(model, PairwiseMRF) else type(model).__name__
+        raise ValueError(
+            f"model: expected a grid made by mrf.grid or mrf.ising, got {got}. "
+            "For chains and other graphs, use mrf.max_product."
+        )
+    return model.unary.reshape(*model.shape, -1)
+
+
+@inlined
+def _edges_at(r: int, c: int, H: int, W: int) -> tuple[int, int, int, int]:
+    """Return the edges to the right of, below, left of and above a pixel; -1 at the border."""
+    right, below = r * (W - 1) + c, H * (W - 1) + r * W + c
+    return (
+        right if c < W - 1 else -1,
+        below if r < H - 1 else -1,
+        right - 1 if c > 0 else -1,
+        below - W if r > 0 else -1,
+    )
+
+
+@compiled
+def send_round(unary: np.ndarray, tables: Tables, messages: np.ndarray, share: float) -> np.ndarray:
+    """Update `messages` (E, K) in place, there and back.
+
+    With belief_i = unary_i + the messages into i, pixel i sends its neighbour j
+
+        m_ij(k) = min_l (share * belief_i(l) - m_ji(l) + cost(l, k)).
+
+    Beliefs and messages are lowered to a minimum of 0. Return what that took out on the way
+    back, (H, W, 3): from each pixel's belief, and from the two messages that it sent.
+    """
+    H, W, K = unary.shape
+    if H == 1 or W == 1:
+        share = 1.0  # no loops, so plain min-sum is exact
+    belief, h, out = np.empty(K), np.empty(K), np.empty(K)
+    lows = np.empty((H, W, 3))
+    for side in range(2):
+        for row in range(H):
+            for column in range(W):
+                r, c = (H - 1 - row, W - 1 - column) if side else (row, column)
+                edges = _edges_at(r, c, H, W)
+                for k in range(K):
+                    belief[k] = unary[r, c, k]
+                for e in edges:
+                    if e >= 0:
+                        for k in range(K):
+                            belief[k] += messages[e, k]
+                lows[r, c, 2] = lower_to_zero(belief, K)
+                for n in range(2):
+                    e, lows[r, c, n] = edges[2 * side + n], 0.0
+                    if e >= 0:
+                        for k in range(K):  # take out what the receiver said, never as inf - inf
+                            said = messages[e, k]
+                            h[k] = share * belief[k] - (said if said < np.inf else 0.0)
+                        lows[r, c, n] = min_sum(tables, e, side, h, out, K)
+                        for k in range(K):
+                            messages[e, k] = out[k]
+    return lows
+
+
+@compiled
+def read_labels(unary: np.ndarray, tables: Tables, messages: np.ndarray) -> np.ndarray:
+    """Return (H, W) labels, chosen in reading order so that tied optima are not mixed.
+
+    Each pixel takes its best label given the labels to its left and above, and the messages
+    from its right and below.
+    """
+    H, W, K = unary.shape
+    labels, cost = np.empty((H, W), np.int64), np.empty(K)
+    for r in range(H):
+        for c in range(W):
+            edges = _edges_at(r, c, H, W)
+            for k in range(K):
+                cost[k] = unary[r, c, k]
+            for n in range(2):
+                ahead, behind = edges[n], edges[2 + n]
+                if ahead >= 0:
+                    for k in range(K):
+                        cost[k] += messages[ahead, k]
+                if behind >= 0:
+                    chosen = labels[r - n, c - 1 + n]
+                    for k in range(K):
+                        cost[k] += pair_cost(tables, behind, 0, chosen, k)
+            best, label = np.inf, 0
+            for k in range(K):
+                if cost[k] < best:
+                    best, label = cost[k], k
+            labels[r, c] = label
+    return labels
+
+
+def avoid_forbidden(model: PairwiseMRF, labels: np.ndarray) -> np.ndarray:
+    """Return labels of finite energy near `labels`, which ran into a forbidden pair.
+
+    If the search for them gives up, `labels` come back as they are.
+    """
+    try:
+        found = feasible_labelling(model, neighbours(model), labels, np.random.default_rng(0))
+    except NoLabellingError:
+        raise
+    except ValueError:
+        return labels
+    return found.astype(np.int64).reshape(model.shape)
