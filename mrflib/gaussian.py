@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from . import require, validate
+from . import validate
 from .models import PairwiseMRF, grid
 
 NEGLIGIBLE = 1e-12
@@ -65,7 +65,7 @@ class GaussianMRF:
     ):
         y = validate.array("data", data, ("N",), ("N", "D"))
         N = len(y)
-        w = require.non_negative("weights", weights, (), (N,), y.shape)
+        w = validate.non_negative("weights", weights, (), (N,), y.shape)
         w = np.broadcast_to(w.T, y.T.shape).T
         validate.every("data", y, np.isfinite(y) | (w == 0), "finite numbers where weights > 0")
         self._data, self._weights = np.where(w > 0, y, 0).reshape(N, -1), w.reshape(N, -1)
@@ -79,7 +79,7 @@ class GaussianMRF:
 
         self.edges = bare_graph(N, edges).edges
         E = len(self.edges)
-        self.smoothness = np.full(E, require.non_negative("smoothness", smoothness, (), (E,)))
+        self.smoothness = np.full(E, validate.non_negative("smoothness", smoothness, (), (E,)))
         weighted = self._weights[..., None] * self._directions
         self.precision = np.einsum("nmi,nmj->nij", weighted, self._directions, order="C")
         self.information = np.einsum("nmi,nm->ni", weighted, self._data, order="C")
@@ -183,7 +183,7 @@ def gaussian_grid(
     """
     y = validate.array("data", data, ("H", "W"), ("H", "W", "D"))
     H, W = y.shape[:2]
-    w = require.non_negative("weights", weights, (), (H, W), y.shape)
+    w = validate.non_negative("weights", weights, (), (H, W), y.shape)
     if directions is not None:
         directions = np.concatenate(validate.finite("directions", directions, (*y.shape, "D")))
     w = np.concatenate(w) if w.ndim else w

@@ -5,6 +5,8 @@ from numpy.typing import ArrayLike
 
 from . import validate
 
+Index = np.ndarray | slice
+
 
 class NoLabellingError(ValueError):
     """Every labelling of a model has infinite energy."""
@@ -79,10 +81,18 @@ class PairwiseMRF:
     def energy(self, labels: ArrayLike) -> float:
         """Return E(labels), for labels in 0 ... K-1 laid out in the model's shape."""
         x = validate.indices("labels", labels, self.n_labels, self.shape).ravel()
-        a, b = x[self.edges.T]
-        shared = self.pairwise.ndim == 2
-        pairs = self.pairwise[a, b] if shared else self.pairwise[np.arange(len(a)), a, b]
-        return float(self.unary[np.arange(len(x)), x].sum() + _scale(self.weights, pairs).sum())
+        return float(sum(costs.sum() for costs in self.terms(x)))
+
+    def terms(
+        self, x: np.ndarray, nodes: Index = slice(None), edges: Index = slice(None)
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return what some nodes and some edges, by default all, cost under (N,) labels `x`."""
+        N, K = self.unary.shape
+        pair = K * x.take(self.edges[edges, 0]) + x.take(self.edges[edges, 1])
+        if self.pairwise.ndim == 3:
+            pair += K * K * np.arange(len(self.edges))[edges]
+        own = self.unary.take(np.arange(0, N * K, K)[nodes] + x[nodes])
+        return own, _scale(self.weights[edges], self.pairwise.take(pair))
 
     def __repr__(self) -> str:
         return f"<PairwiseMRF: shape {self.shape}, {self.n_labels} labels, {len(self.edges)} edges>"

@@ -1,9 +1,12 @@
 """Argument checks. Each error names the argument, what was expected and what came."""
 
 import numbers
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
+
+Kind = TypeVar("Kind")
 
 
 def array(name: str, value: ArrayLike, *shapes: tuple[int | str, ...]) -> np.ndarray:
@@ -70,3 +73,17 @@ def count(name: str, value: int, least: int = 0) -> int:
     if not isinstance(value, numbers.Integral) or value < least:
         raise ValueError(f"{name}: expected an integer of at least {least}, got {value!r}")
     return int(value)
+
+
+def non_negative(name: str, value: ArrayLike, *shapes: tuple[int | str, ...]) -> np.ndarray:
+    """Like `finite`, for numbers of 0 or more."""
+    result = finite(name, value, *dict.fromkeys(shapes))
+    every(name, result, result >= 0, "numbers of 0 or more")
+    return result
+
+
+def instance(name: str, value: Kind, kind: type[Kind]) -> Kind:
+    """Return `value`, which is a `kind`."""
+    if not isinstance(value, kind):
+        raise ValueError(f"{name}: expected a {kind.__name__}, got {type(value).__name__}")
+    return value

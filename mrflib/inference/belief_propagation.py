@@ -50,7 +50,7 @@ class SumProduct(NamedTuple):
     @property
     def messages(self) -> np.ndarray:
         """(2, E, K): ``[side, e]`` is what node ``edges[e, side]`` sends, as probabilities."""
-        return self.state.normalised(self.state.messages)
+        return self.state.listed_messages()
 
 
 class MaxProduct(NamedTuple):
@@ -74,8 +74,7 @@ class MaxProduct(NamedTuple):
     @property
     def messages(self) -> np.ndarray:
         """(2, E, K): ``[side, e]`` is what node ``edges[e, side]`` sends, as costs from 0 up."""
-        state = self._finished()
-        return state.normalised(state.messages)
+        return self._finished().listed_messages()
 
     def _finished(self) -> Propagation:
         """On a forest the labels need only half a sweep, so the rest waits until it is wanted."""
@@ -226,9 +225,7 @@ def max_product_rounds(
 
 
 def _limits(max_iter: int, tol: float) -> tuple[int, float]:
-    number = validate.finite("tol", tol, ())
-    validate.every("tol", number, number >= 0, "a number of 0 or more")
-    return validate.count("max_iter", max_iter, least=1), float(number)
+    return validate.count("max_iter", max_iter, 1), float(validate.non_negative("tol", tol, ()))
 
 
 def _run(state: Propagation, max_iter: int, tol: float) -> None:

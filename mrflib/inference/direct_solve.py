@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse.linalg import splu
 
-from .. import require
+from .. import validate
 from ..gaussian import GaussianMRF, as_variances
 from ..progress import track
 
@@ -42,7 +42,7 @@ def direct_solve(model: GaussianMRF, variances: bool = False) -> DirectSolution:
     DirectSolution
         With `means`, `variances` and `covariances`.
     """
-    require.instance("model", model, GaussianMRF)
+    validate.instance("model", model, GaussianMRF)
     A, b = model.linear_system()
     try:  # A is symmetric and positive definite, so it needs no pivoting
         factors = splu(A.T, "MMD_AT_PLUS_A", 0.0, options={"SymmetricMode": True})

@@ -19,7 +19,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import minimum_spanning_tree
 
-from .. import require, validate
+from .. import validate
 from ..gaussian import NEGLIGIBLE, GaussianMRF, as_variances, bare_graph, moments
 from ..progress import track
 from .belief_propagation import ConvergenceWarning
@@ -83,7 +83,7 @@ def gaussian_bp(
     """
     route = _route(model, schedule)
     max_iter = validate.count("max_iter", max_iter, 1)
-    tol = float(require.non_negative("tol", tol, ()))
+    tol = float(validate.non_negative("tol", tol, ()))
     if route.is_forest and schedule == "sweep":
         messages, beliefs = _start(model)
         _advance(model, route, schedule, messages, beliefs)
@@ -116,7 +116,7 @@ def gaussian_bp_rounds(
 
 
 def _route(model: GaussianMRF, schedule: str) -> Route:
-    require.instance("model", model, GaussianMRF)
+    validate.instance("model", model, GaussianMRF)
     if schedule not in ("sweep", "parallel"):
         raise ValueError(f'schedule: expected "sweep" or "parallel", got {schedule!r}')
     return plan_route(bare_graph(len(model.precision), model.edges))

@@ -7,7 +7,7 @@ import numba
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import require, validate
+from .. import validate
 from ..models import PairwiseMRF
 from ..progress import track
 from .belief_propagation import ConvergenceWarning
@@ -52,7 +52,7 @@ def icm(
     IcmResult
         With `labels`, `energy`, `converged`, `iterations` and `energies`.
     """
-    graph = neighbours(require.instance("model", model, PairwiseMRF))
+    graph = neighbours(validate.instance("model", model, PairwiseMRF))
     max_iter = validate.count("max_iter", max_iter, 1)
     if init is None:
         init = model.unary.argmin(axis=1).reshape(model.shape)

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import softmax
 
-from .. import require, validate
+from .. import validate
 from ..models import NoLabellingError, PairwiseMRF
 from ..progress import track
 from .belief_propagation import TOLERANCE, ConvergenceWarning
@@ -82,10 +82,10 @@ def mean_field(
     The answer depends on the start. If nothing in the model favours a label, the default start is
     uniform and stays so, even where an uneven q has a lower F: pass an uneven `init`.
     """
-    graph = neighbours(require.instance("model", model, PairwiseMRF))
+    graph = neighbours(validate.instance("model", model, PairwiseMRF))
     T = validate.positive("temperature", temperature)
     max_iter = validate.count("max_iter", max_iter, 1)
-    tol = float(require.non_negative("tol", tol, ()))
+    tol = float(validate.non_negative("tol", tol, ()))
     q = _start(model, graph, T, init)
     history = []
     for _ in track(range(max_iter), "Mean field"):
@@ -112,7 +112,7 @@ def _start(model: PairwiseMRF, graph: Neighbours, T: float, init: ArrayLike | No
     if init is None:
         q = softmax(-model.unary / T, axis=1)
     else:
-        q = require.non_negative("init", init, (*model.shape, K)).reshape(N, K)
+        q = validate.non_negative("init", init, (*model.shape, K)).reshape(N, K)
         totals = q.sum(axis=1)
         validate.every("init", totals, totals > 0, "a total above 0 at each node")
         q /= totals[:, None]

@@ -11,7 +11,7 @@ from typing import Any
 import numba
 import numpy as np
 
-from .tables import Potentials, Tables
+from .tables import FEWEST_LINEAR_LABELS, Potentials, Tables
 
 # These flags let sums and minima be reordered, and so vectorised, but keep the meaning of inf.
 OPTIONS: dict[str, Any] = {
@@ -20,16 +20,18 @@ OPTIONS: dict[str, Any] = {
     "fastmath": {"contract", "nsz", "nnan", "reassoc"},
     "no_cfunc_wrapper": True,
 }
-inlined = numba.njit(forceinline=True, **OPTIONS)
+compiled = numba.njit(**OPTIONS)
+# Kernels allocate nothing, so they can do without reference counts, which would double their time.
+inlined = numba.njit(forceinline=True, _nrt=False, **OPTIONS)
 
 # A sum of probabilities below this may have lost terms that matter to underflow.
 TINY = 1e-280
 
 
 @inlined
-def own(values: np.ndarray, e: int) -> int:
+def own(values: np.ndarray, e: int) -> np.uintp:
     """Return the index of edge e in `values`, which has one entry per edge or one for all."""
-    return e if len(values) > 1 else 0
+    return np.uintp(e) if len(values) > 1 else np.uintp(0)
 
 
 @inlined
@@ -39,8 +41,24 @@ def pair_cost(tables: Tables, e: int, side: int, j: int, k: int) -> float:
         t = own(tables.lines, e)
         same, slope, far = tables.lines[t, 0], tables.lines[t, 1], tables.lines[t, 2]
         return same if j == k else min(same + slope * abs(j - k), far)
-    t = e if tables.dense.shape[1] > 1 else 0
+    t = own(tables.dense[side], e)
     return tables.weights[own(tables.weights, e)] * tables.dense[side, t, j, k]
+
+
+@inlined
+def add_pair_costs(tables: Tables, e: int, side: int, j: int, costs: np.ndarray, K: int) -> None:
+    """Add to costs[k] the cost on edge e of the sender's label j beside the receiver's label k."""
+    for k in range(K):
+        costs[k] += pair_cost(tables, e, side, j, k)
+
+
+@inlined
+def cheapest(costs: np.ndarray, K: int) -> int:
+    """Return the first label of lowest cost."""
+    best, label = costs[0], 0
+    for k in range(1, K):
+        label, best = k if costs[k] < best else label, min(best, costs[k])
+    return label
 
 
 @inlined
@@ -58,7 +76,7 @@ def lower_to_zero(costs: np.ndarray, K: int) -> float:
 @inlined
 def min_sum(tables: Tables, e: int, side: int, h: np.ndarray, out: np.ndarray, K: int) -> float:
     """Set out[k] = min_j (h[j] + cost(j, k)) - low, with min(out) = 0, and return low."""
-    if tables.linear:
+    if K >= FEWEST_LINEAR_LABELS and tables.linear:
         # A distance transform. `ramp` is the cheapest way to walk to k from the labels passed
         # so far, at `slope` a step, and `best` is the cheapest of them to jump from.
         t = own(tables.lines, e)
@@ -74,14 +92,20 @@ def min_sum(tables: Tables, e: int, side: int, h: np.ndarray, out: np.ndarray, K
             out[k] = min(out[k], min(ramp + same, best + far))
             best = min(best, h[k])
     else:
-        t = e if tables.dense.shape[1] > 1 else 0
+        t = own(tables.dense[side], e)
         weight = tables.weights[own(tables.weights, e)]
+        rows = tables.dense[side, t]
         for k in range(K):
             out[k] = np.inf
-        for j in range(K):
-            sender = h[j]
+        for j in range(0, K - 3, 4):  # four senders' labels to a pass over `out`
+            a, b, c, d = h[j], h[j + 1], h[j + 2], h[j + 3]
             for k in range(K):
-                out[k] = min(out[k], sender + weight * tables.dense[side, t, j, k])
+                first = min(a + weight * rows[j, k], b + weight * rows[j + 1, k])
+                second = min(c + weight * rows[j + 2, k], d + weight * rows[j + 3, k])
+                out[k] = min(out[k], min(first, second))
+        for j in range(K - K % 4, K):
+            for k in range(K):
+                out[k] = min(out[k], h[j] + weight * rows[j, k])
     return lower_to_zero(out, K)
 
 
@@ -92,7 +116,7 @@ def weighted_sum(
     """Set out[k] = sum_j h[j] * potential(j, k), for probabilities h."""
     for k in range(K):
         out[k] = 0.0
-    if potentials.linear:
+    if K >= FEWEST_LINEAR_LABELS and potentials.linear:
         # From the left, then from the right. `window` holds the labels within reach of k, each
         # decayed by its distance; a label that falls out of reach joins `beyond`.
         lines, t = potentials.lines, own(potentials.lines, e)
@@ -109,10 +133,15 @@ def weighted_sum(
                 window += h[k]
     else:
         t = potentials.which[own(potentials.which, e)]
-        for j in range(K):
-            sender = h[j]
+        rows = potentials.dense[side, t]
+        for j in range(0, K - 3, 4):
+            a, b, c, d = h[j], h[j + 1], h[j + 2], h[j + 3]
             for k in range(K):
-                out[k] += sender * potentials.dense[side, t, j, k]
+                first = a * rows[j, k] + b * rows[j + 1, k]
+                out[k] += first + c * rows[j + 2, k] + d * rows[j + 3, k]
+        for j in range(K - K % 4, K):
+            for k in range(K):
+                out[k] += h[j] * rows[j, k]
 
 
 @inlined
@@ -124,8 +153,9 @@ def scaled_sum(
     top = 0.0
     for k in range(K):
         top = max(top, out[k])
+    shrink = 1 / top
     for k in range(K):
-        out[k] /= top
+        out[k] *= shrink
     return top
 
 

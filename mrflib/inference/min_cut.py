@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import breadth_first_order, connected_components, maximum_flow
 
-from .. import require, validate
+from .. import validate
 from ..models import NoLabellingError, PairwiseMRF
 from .elimination import MapResult
 
@@ -41,7 +41,7 @@ def min_cut(model: PairwiseMRF) -> MapResult:
     NoLabellingError
         If every labelling is forbidden.
     """
-    if require.instance("model", model, PairwiseMRF).n_labels != 2:
+    if validate.instance("model", model, PairwiseMRF).n_labels != 2:
         raise ValueError(
             f"model: min_cut needs 2 labels, got {model.n_labels}. "
             "Try exact_map, max_product or, on a grid, trws"

@@ -4,17 +4,22 @@ Messages are (2, E, K), indexed by side and edge, and beliefs are (N, K). Both h
 which add, or scaled probabilities, which multiply. `order` lists messages by the numbers that
 `schedules` describes, and `ends` is ``model.edges.ravel()``.
 
-`width` is an empty tuple, or one of length K. The length of a tuple is part of its type, so in
-the second case numba compiles a version for that K alone, with its loops unrolled.
+`width` comes from `workspace.width_for`.
 """
 
-import numba
 import numpy as np
 
-from .messages import OPTIONS, lower_to_zero, min_sum, pair_cost, scaled_sum, soft_min
+from .messages import (
+    add_pair_costs,
+    cheapest,
+    compiled,
+    lower_to_zero,
+    min_sum,
+    scaled_sum,
+    soft_min,
+)
 from .tables import Potentials, Tables
-
-compiled = numba.njit(**OPTIONS)
+from .workspace import vector
 
 
 @compiled
@@ -41,10 +46,11 @@ def send(
     probabilities; given both, sum-product on costs.
     """
     K = len(width) or source.shape[1]
-    h, out, scratch = np.empty(K), np.empty(K), np.empty(K)
+    h, out, scratch = vector(width, K), vector(width, K), vector(width, K)
     change, ratio = 0.0, 1.0
     for d in order:
-        e, side, sender, receiver = d >> 1, d & 1, ends[d], ends[d ^ 1]
+        e, side = np.uintp(d >> 1), d & 1  # unsigned, to skip the test for counting from the end
+        sender, receiver = np.uintp(ends[np.uintp(d)]), np.uintp(ends[np.uintp(d ^ 1)])
         if tables is not None:
             for k in range(K):  # take out what the receiver said, never as inf - inf
                 reply = old[1 - side, e, k]
@@ -70,7 +76,9 @@ def send(
             if measure:
                 for k in range(K):
                     before = old[side, e, k]
-                    ratio = max(ratio, max(before, out[k]) / min(before, out[k]))
+                    high, low = max(before, out[k]), min(before, out[k])
+                    if high > ratio * low:
+                        ratio = high / low
             if damping > 0:
                 for k in range(K):
                     step = old[side, e, k] / out[k]
@@ -108,28 +116,21 @@ def backtrack(
     tables: Tables,
     beliefs: np.ndarray,
     labels: np.ndarray,
+    width: tuple,
 ) -> None:
     """Fill `labels`, last node first, each with its best label given those already chosen.
 
     `beliefs` holds the unary costs and the forward messages only. Because every choice heeds the
     earlier ones, tied optima are not mixed. If no label fits, the node's own best is taken.
     """
-    K = beliefs.shape[1]
-    stop = len(forward)
+    K = len(width) or beliefs.shape[1]
+    costs, n = vector(width, K), len(forward) - 1
     for i in nodes[::-1]:
-        start = stop
-        while start > 0 and ends[forward[start - 1]] == i:
-            start -= 1
-        best, label = np.inf, 0
         for k in range(K):
-            cost = beliefs[i, k]
-            for n in range(start, stop):
-                d = forward[n]
-                cost += pair_cost(tables, d >> 1, 1 - (d & 1), labels[ends[d ^ 1]], k)
-            if cost < best:
-                best, label = cost, k
-        if best == np.inf:
-            for k in range(K):
-                if beliefs[i, k] < beliefs[i, label]:
-                    label = k
-        labels[i], stop = label, start
+            costs[k] = beliefs[i, k]
+        while n >= 0 and ends[forward[n]] == i:
+            reply = forward[n] ^ 1
+            add_pair_costs(tables, reply >> 1, reply & 1, labels[ends[reply]], costs, K)
+            n -= 1
+        label = cheapest(costs, K)
+        labels[i] = label if costs[label] < np.inf else cheapest(beliefs[i], K)

@@ -1,6 +1,7 @@
 """The state of a run of belief propagation, and one round of it under each schedule."""
 
 import copy
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,13 +10,13 @@ from .. import validate
 from ..models import NoLabellingError, PairwiseMRF
 from ..progress import track
 from . import passes
+from .repeats import merge_repeats
 from .schedules import plan_route
 from .tables import exponentiate, prepare
+from .workspace import width_for
 
 # exp(-cost) is an ordinary float, with digits to spare, for any cost up to this one.
 SAFE_COST = 650.0
-# A model of this many edges repays compiling the kernels for its own number of labels.
-MANY_EDGES = 20_000
 # Arithmetic steps between two chances to interrupt.
 BATCH = 10**8
 
@@ -36,8 +37,7 @@ class Propagation:
         schedule: str,
         init: ArrayLike | None,
     ):
-        if not isinstance(model, PairwiseMRF):
-            raise ValueError(f"model: expected a PairwiseMRF, got {type(model).__name__}")
+        validate.instance("model", model, PairwiseMRF)
         if schedule not in ("sweep", "parallel"):
             raise ValueError(f'schedule: expected "sweep" or "parallel", got {schedule!r}')
         weight = validate.finite("damping", damping, ())
@@ -45,8 +45,17 @@ class Propagation:
         K, E = model.n_labels, len(model.edges)
         start = None if init is None else _initial_costs(init, (2, E, K), temperature is not None)
 
+        self.route, self.stands_for = plan_route(model), None
+        if not self.route.is_forest and (merged := merge_repeats(model)):
+            model, self.stands_for = merged
+            self.route, E = plan_route(model), len(model.edges)
+            if start is not None:
+                copies, start = start, np.empty((2, E, K))
+                start[self.stands_for] = copies
+
         self.model, self.temperature, self.schedule = model, temperature, schedule
-        self.ends, self.route = model.edges.ravel(), plan_route(model)
+        self.ends = model.edges.ravel()
+        self.width = width_for(E, K)
         self.one_sweep = self.route.is_forest and schedule == "sweep"  # which is then exact
         self.damping = 0.0 if self.one_sweep else float(weight)
         if self.one_sweep:
@@ -66,14 +75,20 @@ class Propagation:
                 np.exp(self.unary, out=self.unary)
 
         self.scales = np.empty((2, E))
-        self.beliefs = self.unary.copy()
+        needed_again = temperature is None or not self.one_sweep
+        self.beliefs = self.unary.copy() if needed_again else self.unary
         if start is None:
             self.messages = (np.ones if self.scaled else np.zeros)((2, E, K))
         else:
             self.messages = np.exp(-start) if self.scaled else start
-            self.beliefs = self.collect(np.arange(2 * E))
+            self.beliefs = self.collect(self.everything)
         self.spare: np.ndarray | None = None
         self.residuals: list[float] = []
+
+    @cached_property
+    def everything(self) -> np.ndarray:
+        """The numbers of all the messages."""
+        return np.arange(len(self.ends))
 
     def advance(self) -> None:
         """Send every message once, and note the largest change in `residuals`."""
@@ -83,7 +98,7 @@ class Propagation:
             self.beliefs = self.unary.copy()
             self.messages = np.empty_like(old) if self.spare is None else self.spare
             self.spare = old
-            change = self.send(np.arange(len(self.ends)), source, old)
+            change = self.send(self.everything, source, old)
         elif self.one_sweep and self.residuals:
             change = 0.0
         elif self.one_sweep:
@@ -103,7 +118,6 @@ class Propagation:
         """Send the messages in `order`, from the newest values unless others are given."""
         K = self.model.n_labels
         size = max(1, BATCH // (K * (20 if self.tables.linear else K + 20)))
-        width = (0,) * K if len(self.model.edges) >= MANY_EDGES and K <= 64 else ()
         change = 0.0
         for first in track(range(0, len(order), size), "Sending messages"):
             batch_change = passes.send(
@@ -118,7 +132,7 @@ class Propagation:
                 self.scales,
                 self.damping,
                 not self.one_sweep,
-                width,
+                self.width,
             )
             change = max(change, batch_change)
         return change
@@ -142,6 +156,11 @@ class Propagation:
             return _lowered(values)[0]
         return _summing_to_one(values if self.scaled else np.exp(-_lowered(values)[0]))
 
+    def listed_messages(self) -> np.ndarray:
+        """Return normalised messages for the user's edges; copies of one pair share theirs."""
+        messages = self.normalised(self.messages)
+        return messages if self.stands_for is None else messages[self.stands_for]
+
     def as_costs(self, values: np.ndarray) -> np.ndarray:
         """Return beliefs, messages or scales as costs, in units of the temperature."""
         with np.errstate(divide="ignore"):
@@ -155,7 +174,8 @@ class Propagation:
         first, second = ends - np.where(replies < np.inf, replies, 0.0)
         costs = first[:, :, None] + self.model.edge_tables() / self.temperature + second[:, None, :]
         pairs = costs.reshape(-1, self.model.n_labels**2)
-        return _summing_to_one(np.exp(-_lowered(pairs)[0])).reshape(costs.shape)
+        joint = _summing_to_one(np.exp(-_lowered(pairs)[0])).reshape(costs.shape)
+        return joint if self.stands_for is None else np.array([joint, joint.mT])[self.stands_for][0]
 
     def log_z(self) -> float:
         """Return the Bethe estimate of log Z, from what the normalisations took out.
@@ -180,7 +200,7 @@ class Propagation:
         """Return a labelling, from beliefs that hold the forward messages alone."""
         labels, route = np.empty(len(self.beliefs), np.int64), self.route
         passes.backtrack(
-            route.nodes, route.forward, self.ends, self.tables, forward_beliefs, labels
+            route.nodes, route.forward, self.ends, self.tables, forward_beliefs, labels, self.width
         )
         return labels.reshape(self.model.shape)
 

@@ -1,31 +1,14 @@
-"""Min-sum messages on a grid, sent pixel by pixel in reading order and then in reverse.
+"""The messages of TRW-S on a grid, sent pixel by pixel in reading order and then in reverse.
 
 One message per edge is enough, (E, K) in all: a pixel reads what a neighbour said for the last
 time just as it replies, so the reply takes its place. Between rounds every message points to
 the left or upper pixel of its edge.
 """
 
-import numba
 import numpy as np
 
-from ..models import NoLabellingError, PairwiseMRF
-from .feasible import feasible_labelling
-from .messages import OPTIONS, inlined, lower_to_zero, min_sum, pair_cost
-from .neighbours import neighbours
+from .messages import add_pair_costs, cheapest, compiled, inlined, lower_to_zero, min_sum
 from .tables import Tables
-
-compiled = numba.njit(**OPTIONS)
-
-
-def grid_unary(model: PairwiseMRF) -> np.ndarray:
-    """Return the (H, W, K) unary costs of a grid, and refuse any other model."""
-    if not isinstance(model, PairwiseMRF) or len(model.shape) != 2:
-        got = model if isinstance(model, PairwiseMRF) else type(model).__name__
-        raise ValueError(
-            f"model: expected a grid made by mrf.grid or mrf.ising, got {got}. "
-            "For chains and other graphs, use mrf.max_product."
-        )
-    return model.unary.reshape(*model.shape, -1)
 
 
 @inlined
@@ -41,7 +24,7 @@ def _edges_at(r: int, c: int, H: int, W: int) -> tuple[int, int, int, int]:
 
 
 @compiled
-def send_round(unary: np.ndarray, tables: Tables, messages: np.ndarray, share: float) -> np.ndarray:
+def send_round(unary: np.ndarray, tables: Tables, messages: np.ndarray) -> np.ndarray:
     """Update `messages` (E, K) in place, there and back.
 
     With belief_i = unary_i + the messages into i, pixel i sends its neighbour j
@@ -52,8 +35,7 @@ def send_round(unary: np.ndarray, tables: Tables, messages: np.ndarray, share: f
     back, (H, W, 3): from each pixel's belief, and from the two messages that it sent.
     """
     H, W, K = unary.shape
-    if H == 1 or W == 1:
-        share = 1.0  # no loops, so plain min-sum is exact
+    share = 0.5 if H > 1 and W > 1 else 1.0  # of a belief, for its row and for its column
     belief, h, out = np.empty(K), np.empty(K), np.empty(K)
     lows = np.empty((H, W, 3))
     for side in range(2):
@@ -100,26 +82,6 @@ def read_labels(unary: np.ndarray, tables: Tables, messages: np.ndarray) -> np.n
                     for k in range(K):
                         cost[k] += messages[ahead, k]
                 if behind >= 0:
-                    chosen = labels[r - n, c - 1 + n]
-                    for k in range(K):
-                        cost[k] += pair_cost(tables, behind, 0, chosen, k)
-            best, label = np.inf, 0
-            for k in range(K):
-                if cost[k] < best:
-                    best, label = cost[k], k
-            labels[r, c] = label
+                    add_pair_costs(tables, behind, 0, labels[r - n, c - 1 + n], cost, K)
+            labels[r, c] = cheapest(cost, K)
     return labels
-
-
-def avoid_forbidden(model: PairwiseMRF, labels: np.ndarray) -> np.ndarray:
-    """Return labels of finite energy near `labels`, which ran into a forbidden pair.
-
-    If the search for them gives up, `labels` come back as they are.
-    """
-    try:
-        found = feasible_labelling(model, neighbours(model), labels, np.random.default_rng(0))
-    except NoLabellingError:
-        raise
-    except ValueError:
-        return labels
-    return found.astype(np.int64).reshape(model.shape)

@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.sparse.linalg import eigsh, splu
 
-from .. import require, validate
+from .. import validate
 from ..gaussian import GaussianMRF, block_diagonal, moments
 from ..progress import track
 
@@ -58,7 +58,7 @@ def gradient_descent(
     Trajectory
         With `states` and `energies`.
     """
-    A, _ = require.instance("model", model, GaussianMRF).linear_system()
+    A, _ = validate.instance("model", model, GaussianMRF).linear_system()
     fixed = None if step is None else validate.positive("step", step)
 
     def move(gradient: np.ndarray, _: int) -> np.ndarray:
@@ -100,7 +100,7 @@ def best_omega(model: GaussianMRF) -> float:
     On an open chain or a grid no omega converges faster in the long run, and the error then
     shrinks by omega - 1 a round. On other graphs it is a good guess.
     """
-    A, b = require.instance("model", model, GaussianMRF).linear_system()
+    A, b = validate.instance("model", model, GaussianMRF).linear_system()
     if not model.smoothness.any():
         return 1.0
     start = np.random.default_rng(0).random(len(b))
@@ -137,7 +137,7 @@ def gaussian_annealing(
     """
     solve = _in_sequence(model, 1.0)
     rounds = validate.count("rounds", rounds)
-    T = np.full(rounds, require.non_negative("temperature", temperature, (), (rounds,)))
+    T = np.full(rounds, validate.non_negative("temperature", temperature, (), (rounds,)))
     root = block_diagonal(np.linalg.cholesky(_blocks(model)))
     generator = np.random.default_rng(rng)
 
@@ -156,7 +156,7 @@ def _blocks(model: GaussianMRF) -> np.ndarray:
 
 def _in_sequence(model: GaussianMRF, omega: float) -> Callable[[np.ndarray], np.ndarray]:
     """Return the function that multiplies by the inverse of B / omega + L."""
-    A, _ = require.instance("model", model, GaussianMRF).linear_system()
+    A, _ = validate.instance("model", model, GaussianMRF).linear_system()
     # An edge joins like components, which are D or more places apart; a block's are closer.
     below = sparse.tril(A, -model.information.shape[1])
     M = sparse.csc_array(block_diagonal(_blocks(model) / omega) + below)
