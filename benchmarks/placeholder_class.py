@@ -41,6 +41,8 @@ def _with_helpers(module: str, position: int, seen: set[tuple[str, int]]) -> Ite
         node.decorator_list = [
             d for d in node.decorator_list if not ast.unparse(d).startswith(marks)
         ]
+    elif isinstance(node, ast.Expr):  # right("1.1")(lambda ...)
+        node = ast.parse(f"answer = {ast.unparse(node.value.args[0])}")
     for name in sorted(sources.names(ast.unparse(node))[1]):
         yield from _definition(module, name, seen)
     yield ast.unparse(node)
@@ -62,11 +64,12 @@ def sample_answers(chapter: str) -> dict[str, dict[str, list[tuple[str, str]]]]:
     """Return (function name, code) pairs, by exercise and by mistake; "" is no mistake."""
     module, found = f"ch{chapter[:2]}", defaultdict(lambda: defaultdict(list))
     for position, node in enumerate(_statements(module)):
-        for mark in getattr(node, "decorator_list", []):
+        marks = [node.value.func] if ast.unparse(node).startswith(("right(", "wrong(")) else []
+        for mark in getattr(node, "decorator_list", marks):
             if ast.unparse(mark).startswith(("right(", "wrong(")):
                 exercise, mistake = [*map(ast.literal_eval, mark.args), ""][:2]
                 code = "\n\n".join(_with_helpers(module, position, set()))
-                found[exercise][mistake].append((node.name, code))
+                found[exercise][mistake].append((getattr(node, "name", "answer"), code))
     return found
 
 

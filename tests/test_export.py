@@ -151,7 +151,8 @@ def test_a_windows_code_page_is_refused_where_names_must_match(fill):
 
 def test_a_translated_moodle_sheet_with_decimal_commas(fill):
     german = (
-        "ID,Vollständiger Name,Status,Bewertung,Bestwertung,Bewertung kann geändert werden,Zuletzt\n"
+        "ID,Vollständiger Name,Status,Bewertung,Bestwertung,Bewertung kann geändert werden,"
+        "Zuletzt\n"
         'Teilnehmer/in101,Zoë Alpha,Abgegeben,{},"10,00",Ja,-\n'
         'Teilnehmer/in102,Student Beta,Abgegeben,{},"10,00",Ja,-\n'
     )

@@ -1,5 +1,6 @@
 """List and copy what a zip file or a folder holds, without trusting it."""
 
+import io
 import lzma
 import re
 import shutil
@@ -103,7 +104,7 @@ def _walk(folder: Path, above: tuple[str, ...]) -> Iterator[Entry]:
             yield Entry(parts, 0, None)
             yield from _walk(path, parts)
         else:
-            yield Entry(parts, path.stat().st_size, partial(path.open, "rb"))
+            yield Entry(parts, path.stat().st_size, partial(io.FileIO, path))
 
 
 def _refuse_link() -> IO[bytes]:

@@ -170,7 +170,7 @@ def rows(results: Results) -> list[dict[str, str]]:
 def write_csv(folder: ClassFolder, results: Results) -> None:
     table, text = rows(results), io.StringIO()
     writer = csv.writer(text)
-    for row in [table[0].keys(), *(row.values() for row in table)]:
+    for row in [list(table[0]), *(list(row.values()) for row in table)]:
         # A spreadsheet would run a name such as "=1+1".
         writer.writerow(f"'{x}" if re.match(r"\s*[=+@-](?![\d.]+$)", x) else x for x in row)
     write_whole(folder.root / "grades" / f"{results.chapter}.csv", text.getvalue())

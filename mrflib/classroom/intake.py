@@ -76,7 +76,7 @@ def _collected(folder: ClassFolder, chapter: str, into: Path) -> Iterator[Submis
     for student, path in found.items():
         if path.is_dir() and not (path / REBUILT).exists():
             (into / student).mkdir(parents=True)
-            files, problem = [], ""
+            files: list[Path] = []
             try:
                 with archives.entries(path, downloads.MAX_STUDENT_BYTES) as listed:
                     files, problems = downloads.copy_all(listed, into / student)

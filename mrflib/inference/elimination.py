@@ -144,7 +144,8 @@ def _eliminate(
         edges[min(pair, key=position)].append(e)
 
     steps: dict[int, _Step] = {}
-    messages, offsets = {}, []
+    messages: dict[int, np.ndarray] = {}
+    offsets = []
     for node in track(list(plan), "Exact inference, pass 1 of 2"):
         scope = [node, *sorted(plan[node], key=position)]
         terms = [([node], model.unary[node, allowed[node]])]

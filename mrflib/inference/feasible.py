@@ -1,5 +1,7 @@
 """Finding a labelling of finite energy, for a sampler to start from."""
 
+from typing import Any
+
 import numba
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,7 +25,7 @@ def feasible_labelling(
     N, K = model.unary.shape
     allowed = model.unary < np.inf
     if init is None:
-        x = rng.integers(K, size=N)
+        x = rng.integers(K, size=(N,))
     else:
         x = validate.indices("init", init, K, model.shape).ravel()
     if not allowed.all():
@@ -52,12 +54,12 @@ def _search(graph: Neighbours, allowed: np.ndarray, wish: np.ndarray, patience: 
     struck = np.empty(N * K, np.int64)  # labels struck out so far, as node * K + label
     mark = np.empty(N, np.int64)  # how many had been struck before each node chose
     tries = np.zeros(N + 1, np.int64)
-    count = np.int64(0)  # a bare 0 has a type of its own, and would compile `_propagate` twice
+    count: Any = np.int64(0)  # a bare 0 has a type of its own, and would compile twice
     for node in range(N):
         count = _propagate(graph, allowed, node, struck, count)
         if count < 0:
             return _IMPOSSIBLE
-    node = np.int64(0)
+    node = 0 * count
     while 0 <= node < N and patience > 0:
         if tries[node] == 0:
             mark[node] = count

@@ -100,8 +100,8 @@ def _fuse(model: PairwiseMRF, old: np.ndarray, new: np.ndarray) -> tuple[np.ndar
     No edge joins two such patches, so each can be judged by itself.
     """
     patch, count = ndimage.label(old != new)
-    nodes, a, b = np.flatnonzero(patch), *patch.ravel()[model.edges.T]
-    edges = np.flatnonzero(a | b)
+    a, b = patch.take(model.edges.T)
+    nodes, edges = np.flatnonzero(patch), np.flatnonzero(a | b)
     owner = np.concatenate([patch.flat[nodes], np.maximum(a[edges], b[edges])])
     before, after = (np.concatenate(model.terms(x.ravel(), nodes, edges)) for x in (old, new))
     gains = np.bincount(owner, before - after, count + 1).clip(0)

@@ -29,13 +29,15 @@ def vector(width: tuple, K: int) -> np.ndarray:
 @overload(vector, inline="always", strict=False)
 def _compiled_vector(width: Any, K: Any) -> Any:
     if len(width):
-        return lambda width, K: numba.carray(_on_stack(width), len(width))
+        return lambda width, K: numba.carray(_stack_space(width), len(width))
     return lambda width, K: np.empty(K)
 
 
-@intrinsic
 def _on_stack(_: Any, width: Any) -> Any:
     def allocate(context: Any, builder: Any, *_: Any) -> Any:
         return cgutils.alloca_once(builder, context.get_data_type(types.float64), len(width))
 
     return types.CPointer(types.float64)(width), allocate
+
+
+_stack_space: Any = intrinsic(_on_stack)

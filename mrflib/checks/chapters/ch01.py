@@ -22,7 +22,7 @@ def prior(s: np.ndarray, gamma: float) -> float:
 
 
 def disagreements(s: np.ndarray) -> int:
-    return np.count_nonzero(np.subtract(*s.ravel()[pairs(s.shape)]))
+    return int(np.count_nonzero(np.subtract(*s.ravel()[pairs(s.shape)])))
 
 
 PRIOR_ENERGY = Exercise(

@@ -48,7 +48,7 @@ def adjacency(shape: Shape, wrap_back: bool = False, wrap_on: bool = False) -> s
 
 
 def log_odds(
-    s: np.ndarray, image: np.ndarray, gamma: float, eta: float, T: float, **wrap: bool
+    s: np.ndarray, image: np.ndarray, gamma: float, eta: float, T: float, **wrap: Any
 ) -> np.ndarray:
     """The energy is linear in each spin, so a flip changes it by twice the slope."""
     slope = gamma * (adjacency(image.shape, **wrap) @ np.ravel(s)) + 2 * eta * image.ravel()
@@ -56,13 +56,13 @@ def log_odds(
 
 
 def probabilities(
-    s: np.ndarray, image: np.ndarray, gamma: float, eta: float, T: float, **wrap: bool
+    s: np.ndarray, image: np.ndarray, gamma: float, eta: float, T: float, **wrap: Any
 ) -> np.ndarray:
     """Equals `conditionals`, and is fast enough for whole pictures."""
     return expit(log_odds(s, image, gamma, eta, T, **wrap)).reshape(image.shape)
 
 
-def follow(plan: Plan, case: Case, **wrap: bool) -> np.ndarray:
+def follow(plan: Plan, case: Case, **wrap: Any) -> np.ndarray:
     """Sweep by a plan. Logistic noise falls below z with probability 1 / (1 + exp(-z))."""
     x = np.ravel(case["s"]).astype(int)
     model = case["image"], case["gamma"], case["eta"], case["T"]

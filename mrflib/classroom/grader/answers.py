@@ -77,7 +77,7 @@ def code_answers(
             if origin is not None and wanted & sources.names(origin.source)[0]:
                 continue
             below = checks and k > checks[-1] and attempts and attempts[-1] < checks[-1]
-            tested = below and cells[attempts[-1]].count < cell.count < cells[checks[-1]].count
+            tested = below and cells[attempts[-1]].run < cell.run < cells[checks[-1]].run
             (others if below and not tested else attempts).append(k)
     return attempts, others
 

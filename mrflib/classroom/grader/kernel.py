@@ -136,8 +136,9 @@ def start(setting: Setting, modules: Sequence[Path], stop: threading.Event) -> I
         client.write_connection_file()
         log = folder / "log"
         with log.open("wb") as output:
-            environment = _environment(setting, folder)
-            process = launch_kernel(command, None, output, output, environment, cwd=folder / "work")
+            environment, to_log = _environment(setting, folder), output.fileno()
+            work = str(folder / "work")
+            process = launch_kernel(command, None, to_log, to_log, environment, cwd=work)
         kernel = Kernel(client, process, setting, stop)
         try:
             client.start_channels(stdin=False, hb=False, control=False)

@@ -34,6 +34,7 @@ def main(connection_file: str, memory: str, folder: str) -> None:
     options = ["--HistoryManager.enabled=False", "--InteractiveShellApp.ignore_cwd=True"]
     app.initialize(["-f", connection_file, *options])
     # IPython's exit() ends the kernel a moment later, which would be blamed on the next cell.
+    assert app.shell
     app.shell.user_ns.update(exit=sys.exit, quit=sys.exit)
     # Last, so that a student's file cannot stand in for a library.
     sys.path += [str(Path(folder, "files")), str(Path(folder, "modules"))]

@@ -81,7 +81,7 @@ def _is_renamed(slot: NotebookNode, cells: list[Cell], origins: list[NotebookNod
 
 
 def _new_cell(cell: Cell) -> NotebookNode:
-    extra = {"outputs": [], "execution_count": None}
+    extra: dict = {"outputs": [], "execution_count": None}
     if cell.kind == "markdown":
         extra = {"attachments": cell.attachments}
     return from_dict({"cell_type": cell.kind, "source": cell.source, "metadata": {}, **extra})
@@ -112,8 +112,10 @@ def _own_cells(
 
     Those just above an answer move with it. The rest follow the cell that they followed.
     """
-    before, after = defaultdict(list), defaultdict(list)
-    anchor, waiting = "", []
+    before: dict[str, list[NotebookNode]] = defaultdict(list)
+    after: dict[str, list[NotebookNode]] = defaultdict(list)
+    waiting: list[NotebookNode] = []
+    anchor = ""
     for k, (cell, origin) in enumerate(zip(cells, origins)):
         own = [] if k in used or same(cell.source, "") else [_new_cell(cell)]
         if k in homes:

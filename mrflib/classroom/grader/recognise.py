@@ -25,7 +25,7 @@ class Cell(NamedTuple):
     source: str
     keys: tuple[str, ...] = ()
     """Its nbgrader id and its cell id, where it has them."""
-    count: int = 0
+    run: int = 0
     """The execution count, or 0."""
     attachments: Any = None
 
