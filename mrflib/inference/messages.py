@@ -22,7 +22,8 @@ OPTIONS: dict[str, Any] = {
 }
 compiled = numba.njit(**OPTIONS)
 # Kernels allocate nothing, so they can do without reference counts, which would double their time.
-inlined = numba.njit(**OPTIONS | {"forceinline": True, "_nrt": False})
+_INLINED: dict[str, Any] = OPTIONS | {"forceinline": True, "_nrt": False}
+inlined: Any = numba.njit(**_INLINED)
 
 # A sum of probabilities below this may have lost terms that matter to underflow.
 TINY = 1e-280

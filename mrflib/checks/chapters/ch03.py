@@ -171,8 +171,8 @@ MESSAGE = Exercise(
     hints=[
         "First gather all that the sender knows into one `(K,)` array: `phi_i` times each "
         "message in `inbox.items()` whose sender is not `j`.",
-        "Call that array `h`. Entry `b` of the message is the sum over `a` of "
-        "`h[a] * psi[a, b]`, which is a vector times a matrix.",
+        "Call that array `known`. Entry `b` of the message is the sum over `a` of "
+        "`known[a] * psi[a, b]`, which is a vector times a matrix.",
     ],
 )
 

@@ -214,7 +214,7 @@ ROUND_BY_LOOPS = Exercise(
         "Start from `np.full(m.shape, 1 / K)`. Visit each sender `(r, c)`, and send a message to "
         "each neighbour that exists. Get one direction right before you write the other three.",
         "To send to the right, multiply `phi[r, c]` by the messages from `LEFT`, `ABOVE` and "
-        "`BELOW`. Call that `h`. The result arrives at `(r, c + 1)`, on its `LEFT` side.",
+        "`BELOW`. Call that `a`. The result arrives at `(r, c + 1)`, on its `LEFT` side.",
         "`h @ psi` sums over the table's rows, so it serves when the sender is the left or upper "
         "pixel. In the other two directions use `h @ psi.T`. Normalise last.",
     ],
@@ -265,7 +265,7 @@ ROUND_BY_SLICES = Exercise(
         "send to the right are `[:, :-1]`, and their recipients are `[:, 1:]`.",
         "`phi * m[LEFT] * m[ABOVE] * m[BELOW]` is what every pixel knows without its right-hand "
         "neighbour, and `@ psi` acts on the last axis of an array of any shape.",
-        "With that product as `h`, one direction is `new[LEFT, :, 1:] = h[:, :-1] @ psi`. Start "
+        "With that product as `a`, one direction is `new[LEFT, :, 1:] = a[:, :-1] @ psi`. Start "
         "`new` as ones, write four such lines, and normalise everything at the end.",
     ],
 )
