@@ -9,6 +9,7 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from types import FrameType
 from typing import Any
@@ -94,7 +95,8 @@ class Runner:
 
     def _watcher(self, case: Case, borrowed: list[str]) -> Callable[[FrameType, str, Any], None]:
         """Return a profiler that notes calls from the student's code to a ready-made answer."""
-        given = [getattr(x, "__wrapped__", x) for x in case.values() if callable(x)]
+        given = [x.func if isinstance(x, partial) else x for x in case.values() if callable(x)]
+        given = [getattr(x, "__wrapped__", x) for x in given]
         allowed = {getattr(x, "__code__", None) for x in given} | {_Printed.write.__code__}
         allowed.add(_no_input.__code__)
 

@@ -155,7 +155,7 @@ PSEUDO = Exercise(
             like=lambda s, gamma: pseudo(s, gamma) + s.size * np.log(2),
         ),
         "overflow": Mistake(
-            "This overflows for a large γ. np.logaddexp(a, b) is log(exp(a) + exp(b)), done safely.",
+            "This overflows for a large γ. np.logaddexp(a, b) is a safe log(exp(a) + exp(b)).",
             cases=lambda rng: [{"s": np.array([[1, 1, 1], [1, -1, 1]]), "gamma": 400.0}],
         ),
     },
