@@ -37,5 +37,6 @@ dependencies:
   - sphinx>=8.1
   - pip
   - pip:
+      - playwright>=1.45
       - sphinx-mathjax-offline>=0.0.2
       - -e .

@@ -121,8 +121,10 @@ def test_stored_outputs_are_small_and_every_picture_has_alt_text(source):
     for cell in cells(source, "code"):
         assert cell.execution_count
         for output in cell.outputs:
-            for kind in {"image/png", "image/jpeg"} & set(output.get("data", {})):
-                assert output.metadata[kind]["alt"]
+            data = output.get("data", {})
+            assert not {"image/png", "image/jpeg"} & set(data), "show figures with viz.show"
+            tags = re.findall(r"<img [^>]*>", data.get("text/html", ""))
+            assert all(re.search(r'alt="[^"]', tag) for tag in tags)
 
 
 def test_build_restores_an_edited_notebook_and_touches_nothing_else(tmp_path, monkeypatch):

@@ -80,7 +80,7 @@ def noisy(x):
         (lambda: 1, "error", "Keep the def line"),
         (lambda x: input(), "error", "nobody to ask"),
         (lambda x: __import__("sys").exit(), "error", "SystemExit"),
-        (in_place, "changed-input", "x = x.copy()"),
+        (in_place, "changed-input", "new = x.copy()"),
         (borrows, "library", "mrflib's exact"),
         (lambda x: np.cumsum([x, x], axis=0)[1], "library", "numpy's cumsum"),
         (lambda x: 4 * x * spins.share(0, 0), "library", "mrflib's share"),

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from IPython.display import display
 
+from ..paths import ROOT
 from . import chapters, verdict
 from .exercise import Exercise, Mistake, Wrong
 from .judge import judge
@@ -97,8 +98,10 @@ def hint(exercise: str | Exercise, number: int | None = None) -> None:
     lines = [f"**Hint {k + 1} of {total}.** {exercise.hints[k]}" for k in range(shown)]
     if shown < total:
         lines.append(f'Still stuck? Run `hint("{exercise.id}")` again.')
-    else:
+    elif (ROOT / "solutions").is_dir():
         lines.append("That was the last hint. The course's `solutions` folder has a worked answer.")
+    else:
+        lines.append("That was the last hint. Try the check's smallest case with pen and paper.")
     text = "\n\n".join(lines)
     display({"text/plain": text, "text/markdown": text}, raw=True)
 

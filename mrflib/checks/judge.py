@@ -41,8 +41,17 @@ def judge(exercise: Exercise, function: Callable[..., Any], seed: str = "") -> W
             if exercise.verify:
                 exercise.verify(run, rng)
     except Wrong as wrong:
-        return replace(wrong, message=wrong.message or exercise.mistakes[wrong.mistake].message)
+        return _as_shown(exercise, wrong)
     return None
+
+
+def _as_shown(exercise: Exercise, wrong: Wrong) -> Wrong:
+    """Add the message, and hide differences of scale that the exercise allows."""
+    wrong = replace(wrong, message=wrong.message or exercise.mistakes[wrong.mistake].message)
+    if exercise.normalise and wrong.got is not None and wrong.expected is not None:
+        expected, got = map(exercise.normalise, (wrong.expected, wrong.got))
+        return replace(wrong, expected=expected, got=got, note="Both are shown normalised.")
+    return wrong
 
 
 def numbers(got: Any, example: Any, case: Case) -> Any:
@@ -161,7 +170,7 @@ def _shows(mistake: Mistake, trial: _Trial) -> bool:
 def _pattern(trials: list[_Trial]) -> str:
     """Describe an error that is the same in every case."""
     yours = np.concatenate([part for t in trials for part in _parts(t.got)], axis=None)
-    right = np.concatenate([part for t in trials for part in _parts(t.expected)], axis=None)
+    right = np.concatenate([part for t in trials for part in _parts(t.expected)], axis=None) + 0.0
     if not np.isfinite([yours, right]).all() or np.ptp(right) == 0:
         return ""
     if np.ptp(yours) == 0:

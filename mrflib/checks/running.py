@@ -84,7 +84,7 @@ class Runner:
             if _changed(before, after):
                 message = (
                     f"Your function changed its argument {name}, which the caller still needs. "
-                    f"Work on a copy: {name} = {name}.copy()."
+                    f"Make a copy, as in new = {name}.copy(), and change only that."
                 )
                 raise self.wrong("changed-input", message, case)
         return result

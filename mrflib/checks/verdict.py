@@ -68,7 +68,8 @@ def _text(value: Any, digits: int) -> str:
     if isinstance(value, tuple | list):
         parts = [_text(part, digits) for part in value[:12]] + ["..."] * (len(value) > 12)
         glue = ",\n" if any("\n" in part for part in parts) else ", "
-        return "(" + glue.join(parts).replace("\n", "\n ") + ")"
+        first, last = "()" if isinstance(value, tuple) else "[]"
+        return first + glue.join(parts).replace("\n", "\n ") + last
     if np.asarray(value).dtype.kind not in "iuf":
         return str(value)
     return np.array2string(

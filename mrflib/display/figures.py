@@ -2,6 +2,7 @@
 
 import base64
 import io
+from html import escape
 
 import matplotlib as mpl
 import matplotlib.pyplot as plt
@@ -72,8 +73,9 @@ def show(alt: str, figure: Figure | None = None, photo: bool = False) -> None:
     image = render(figure or plt.gcf()).convert("RGB")
     kind = "jpeg" if photo else "png"
     data = encode(image if photo else image.quantize(method=Image.Quantize.MAXCOVERAGE), kind)
-    bundle = {f"image/{kind}": data, "text/plain": alt}
-    display(bundle, raw=True, metadata={f"image/{kind}": {"alt": alt}})
+    # As HTML, because JupyterLab gives a plain image output no alt text.
+    tag = f'<img src="data:image/{kind};base64,{data}" alt="{escape(alt)}" style="max-width:100%">'
+    display({"text/html": tag, "text/plain": alt}, raw=True)
 
 
 def show_difference(expected: ArrayLike, yours: ArrayLike) -> None:

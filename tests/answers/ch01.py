@@ -256,3 +256,8 @@ def exponentiated(image, gamma, eta):
 @wrong("1.6", "shifted")
 def potts(image, gamma, eta):
     return broadcast(image, gamma, eta)[0], 2 * gamma * (1 - np.eye(2))
+
+
+@wrong("1.6", "half-gap")
+def potts_table(image, gamma, eta):
+    return eta * (image[..., None] - [-1, 1]) ** 2, gamma * (1 - np.eye(2))

@@ -195,3 +195,13 @@ def with_potentials(U, V):
         table = best[:, None] * np.exp(-V - row)
         best, pointers = table.max(axis=0), [table.argmax(axis=0), *pointers]
     return list(itertools.accumulate(pointers, lambda k, p: p[k], initial=best.argmax()))[::-1]
+
+
+wrong("3.4", "epsilon")(lambda phi, f, b: phi * f * b / ((phi * f * b).sum(1)[:, None] + 1e-12))
+
+
+@wrong("3.3", "stops-early")
+def never_reaches_node_0(phi, psi, message):
+    forward, backward = mirrored(phi, psi)
+    backward[0] = 1
+    return forward, backward

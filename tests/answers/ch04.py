@@ -108,3 +108,10 @@ wrong("4.6", "T-ignored")(lambda psi, T: np.log(psi.max() / psi))
 wrong("4.6", "T-divided")(lambda psi, T: np.log(psi.max() / psi) / T)
 wrong("4.6", "each-row")(lambda psi, T: T * np.log(psi.max(axis=1)[:, None] / psi))
 wrong("4.6", "not-shifted")(lambda psi, T: -T * np.log(psi))
+
+
+@wrong("4.3", "recipient-unary")
+def recipient_speaks(phi, psi, forward, backward):
+    f, b = np.ones((2, *phi.shape))
+    f[1:], b[:-1] = (phi[1:] * forward[:-1]) @ psi, (phi[:-1] * backward[1:]) @ psi.T
+    return normalised(f), normalised(b)

@@ -297,3 +297,8 @@ def counts_from_zero(update, residual, damp, shape, damping, tol, max_rounds):
 @wrong("5.6", "strict")
 def below_tol(update, residual, damp, shape, damping, tol, max_rounds):
     return while_loop(update, residual, damp, shape, damping, np.nextafter(tol, -1), max_rounds)
+
+
+@wrong_round("wrong-side")
+def divides_by_the_same_side(phi, psi, m):
+    return slices(written_out(phi, m) / m[[RIGHT, LEFT, BELOW, ABOVE]], psi, psi.T, 1 / len(psi))

@@ -119,3 +119,9 @@ wrong("6.6", "not-turned-back")(lambda *arguments: stacked(*arguments, turn=np.a
 wrong("6.6", "forward-only")(lambda *arguments: stacked(*arguments, turn=np.zeros_like))
 wrong("6.6", "no-reading")(lambda *arguments: stacked(*arguments, own=0))
 wrong("6.6", "precisions")(lambda *arguments: (stacked(*arguments)[0], 1 / stacked(*arguments)[1]))
+
+
+@wrong("6.4", "overwritten")
+def one_after_the_other(P, h, lam):
+    P = lam / (P + lam) * P
+    return P, lam / (P + lam) * h

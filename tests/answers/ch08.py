@@ -131,3 +131,6 @@ wrong("8.6", "one-step")(lambda C, flow, source: spread(flow < C, source, 1))
 wrong("8.6", "flow-ignored")(lambda C, flow, source: spread(C > 0, source, len(C)))
 wrong("8.6", "arcs-only")(lambda C, flow, source: spread((C > 0) & (flow < C), source, len(C)))
 wrong("8.6", "backwards")(lambda C, flow, source: spread((flow < C).T, source, len(C)))
+
+
+wrong("8.5", "clipped")(lambda unary, *rest: one_shift_for_all(unary.clip(0), *rest, shift=False))

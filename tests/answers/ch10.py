@@ -207,3 +207,6 @@ def level_by_level(U, levels, rounds, coarsen, update):
 wrong("10.7", "not-inherited")(lambda *all: recursively(*all, enlarge=lambda M: 0 * enlarged(M)))
 wrong("10.7", "level-too-many")(lambda U, levels, *rest: recursively(U, levels + 1, *rest))
 wrong("10.7", "tiled")(lambda *all: recursively(*all, enlarge=lambda M: np.tile(M, (1, 2, 2, 1))))
+
+
+wrong("10.2", "unknown-on-top")(lambda d, t, tol: (abs(d - t) > tol).sum() / np.isfinite(t).sum())

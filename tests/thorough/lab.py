@@ -10,7 +10,7 @@ import time
 import urllib.request
 from contextlib import contextmanager
 
-PATIENCE_MS = 180_000
+PATIENCE_MS = 120_000
 
 
 @contextmanager

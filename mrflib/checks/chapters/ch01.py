@@ -300,6 +300,11 @@ COST_TABLES = Exercise(
                 np.ptp(got[1] - expected[1]) < 1e-9 and not np.allclose(got[1], expected[1])
             ),
         ),
+        "half-gap": Mistake(
+            "In your table, disagreeing costs γ more than agreeing. The product of two spins "
+            "goes from +1 to -1, so the gap is 2γ.",
+            symptom=lambda got, expected, **_: np.ptp(2 * got[1] - expected[1]) < 1e-9,
+        ),
     },
     hints=[
         "`unary[r, c, 0]` is the data cost of pixel `(r, c)` if its spin is $-1$, and "

@@ -259,6 +259,10 @@ PASSES = Exercise(
             "Your passes are right on short chains, but on this one of 5,000 nodes the numbers "
             "underflow. In both passes, normalise each message before it is used for the next.",
         ),
+        "stops-early": Mistake(
+            "A pass stops one node early: forward[N - 1] or backward[0] is still flat.",
+            symptom=lambda got, *_, **__: np.ptp(got[0][-1]) == 0 or np.ptp(got[1][0]) == 0,
+        ),
     },
     hints=[
         "Start both arrays as ones. Fill `forward` from row 1 upwards, and `backward` from row "
@@ -300,6 +304,13 @@ BELIEFS = Exercise(
             like=lambda **case: pooled(*(table.T for table in case.values())).T,
         ),
         "not-normalised": NOT_NORMALISED,
+        "epsilon": Mistake(
+            "This fails when the messages are tiny, and they may have any scale. Divide by the "
+            "sum itself, with nothing added to it.",
+            cases=lambda rng: [
+                dict(zip(["phi", "forward", "backward"], 1e-30 * random_potentials(rng, 3, 2, 2)))
+            ],
+        ),
     },
     hints=[
         "Row `i` of each of the three arrays is about node `i`, so no shifting is needed.",

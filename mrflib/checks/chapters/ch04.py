@@ -188,6 +188,13 @@ PARALLEL_ROUND = Exercise(
             "arrays, and write only the new ones.",
             symptom=has_swept,
         ),
+        "recipient-unary": Mistake(
+            "Each message uses the recipient's evidence. It should use the sender's.",
+            like=lambda phi, **rest: (
+                one_round(np.roll(phi, -1, axis=0), **rest)[0],
+                one_round(np.roll(phi, 1, axis=0), **rest)[1],
+            ),
+        ),
     },
     hints=[
         "Make two new arrays. Row `i + 1` of the new `forward` depends only on `phi[i]` and the "

@@ -101,19 +101,21 @@ def one_round(
     psi: Array,
     m: Array,
     echo: bool = False,
+    opposite: bool = True,
     wrap: bool = False,
     turned: tuple[int, ...] = (1, 3),
     eliminate: np.ufunc = np.logaddexp,
 ) -> Array:
     """Find each message as a marginal of a model with two nodes, the sender and the recipient.
 
-    The other arguments make mistakes: `echo` keeps the recipient's own message, and `turned`
-    lists the sides from which the recipient's label is the table's row.
+    The other arguments make mistakes: `echo` keeps the recipient's own message, the one left out
+    may not be the `opposite` side's, and `turned` lists the sides from which the recipient's
+    label is the table's row.
     """
     H, W, _ = phi.shape
     side, r, c = np.nonzero(has_sender(H, W) | wrap)
     a, b = (r + STEPS[side, 0]) % H, (c + STEPS[side, 1]) % W
-    heard = (np.arange(4)[:, None] != side ^ 1) | echo
+    heard = (np.arange(4)[:, None] != side ^ opposite) | echo
     sender = np.log(phi[a, b]) + (heard[..., None] * np.log(m[:, a, b])).sum(axis=0)
     tables = np.log(np.where(np.isin(side, turned)[:, None, None], psi.T, psi))
     logs = np.zeros(m.shape)
@@ -153,6 +155,11 @@ def stored_at_sender(got: Array, expected: Array, **_: Array) -> bool:
 
 
 ROUND_MISTAKES = {
+    "wrong-side": Mistake(
+        "You leave out the wrong message. What arrives on the LEFT was sent to the right, so its "
+        "sender leaves out its own m[RIGHT].",
+        like=lambda **case: one_round(**case, opposite=False),
+    ),
     "own-message": Mistake(
         "The sender uses all four of its messages. Leave out the one that came from the "
         "recipient, or the recipient hears its own opinion back as news.",

@@ -187,6 +187,13 @@ MESSAGE = Exercise(
             "This fails for a sender that knows nothing. Equation (6.10) never divides by P.",
             cases=lambda rng: [{"P": 0.0, "h": 0.0, "lam": 2.0}],
         ),
+        "overwritten": Mistake(
+            "You scale h with the new P. Work out the share once, before you change P.",
+            like=lambda P, h, lam: (
+                message(P, h, lam)[0],
+                message(message(P, h, lam)[0], h, lam)[1],
+            ),
+        ),
     },
     hints=[
         "Both numbers are multiplied by the same share, which lies between 0 and 1.",

@@ -268,6 +268,11 @@ NETWORK = Exercise(
             "Some capacities are negative. Subtract each node's lower cost from both of its costs.",
             symptom=lambda got, *_, **__: (got < 0).any(),
         ),
+        "clipped": Mistake(
+            "You cut negative costs off at 0, which changes the model. Shift both of a node's "
+            "costs by the same amount.",
+            symptom=cuts_like(unary=lambda unary: unary.clip(0)),
+        ),
     },
     hints=[
         "Start from zeros. Arcs from the source fill part of row `N`, and arcs to the sink part "

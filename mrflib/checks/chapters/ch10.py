@@ -117,6 +117,12 @@ ERROR_RATE = Exercise(
             "Disparities that are too small are not counted. The absolute value is missing.",
             like=lambda d, truth, tolerance: np.mean((d > truth + tolerance)[truth < np.inf]),
         ),
+        "unknown-on-top": Mistake(
+            "Unknown pixels are left out of the denominator, but still count as bad above it.",
+            like=lambda d, truth, tolerance: (
+                bad_share(d, truth, tolerance) + np.sum(truth == np.inf) / np.sum(truth < np.inf)
+            ),
+        ),
     },
     hints=[
         "`np.isfinite(truth)` marks the known pixels.",
@@ -143,6 +149,7 @@ def library_envelope(a: np.ndarray, lam: float, tau: float) -> np.ndarray:
 
 def cone_cases(rng: np.random.Generator) -> Iterator[Case]:
     yield {"a": np.array([9.0, 8, 1, 9, 7]), "lam": 2.0, "tau": 9.0}
+    yield {"a": np.array([[0.0, 9, 9, 9], [9, 9, 9, 0]]), "lam": 1.0, "tau": 5.0}
     for shape, lam, tau in [
         ((8,), 1.5, 2.5),
         ((3, 9), 1.0, 3.0),
@@ -207,13 +214,13 @@ TRANSFORM = Exercise(
                 )
             ),
         ),
-        "not-capped": Mistake("The cap is missing.", change={"tau": lambda _: np.inf}),
+        "not-capped": Mistake("The ceiling τ is missing.", change={"tau": lambda _: np.inf}),
         "cap-from-zero": Mistake(
-            "You cap at τ. The jump starts from the cheapest label, so cap at min a + τ.",
+            "Your ceiling is τ. The jump starts from the cheapest label, so it is min a + τ.",
             like=lambda a, lam, tau: envelope(a, lam, np.inf).clip(max=tau),
         ),
         "one-minimum": Mistake(
-            "One minimum caps all the messages. Each needs its own: axis=-1, keepdims=True.",
+            "One ceiling serves all the messages. Each needs its own: axis=-1, keepdims=True.",
             like=lambda a, lam, tau: envelope(a, lam, np.inf).clip(max=a.min() + tau),
         ),
         "quadratic": Mistake(
@@ -224,7 +231,7 @@ TRANSFORM = Exercise(
     hints=[
         "Copy `a`. `M[..., d]` is label `d` of all the messages at once, and `np.minimum` "
         "compares two such arrays entry by entry.",
-        "Write two loops over `d`, the second running downwards. The cap needs "
+        "Write two loops over `d`, the second running downwards. The ceiling needs "
         "`a.min(axis=-1, keepdims=True)`.",
     ],
 )
