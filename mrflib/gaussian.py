@@ -19,7 +19,9 @@ class NoUniqueAnswerError(ValueError):
 
 
 class GaussianMRF:
-    """A model with energy E(x) = J(x) / 2, where each x_i is a number or a vector of D, and
+    """A model with energy E(x) = J(x) / 2, where each x_i is a number or a vector of D.
+
+    The cost is::
 
         J(x) = sum_i weights_i |x_i - data_i|^2 + sum_e smoothness_e |x_a - x_b|^2.
 

@@ -56,8 +56,8 @@ def api_page() -> str:
             value = getattr(module, name)
             if isinstance(value, type):
                 page += f"\n.. autoclass:: {name}\n   :members:\n"
-            else:
-                page += f"\n.. auto{'function' if callable(value) else 'data'}:: {name}\n"
+            elif callable(value):
+                page += f"\n.. autofunction:: {name}\n"
     return page
 
 

@@ -2,7 +2,7 @@
 
 A *view* is a function that returns a list of panels (from `picture` or `LivePlot.snapshot`)
 and captions (strings). `show_panels` shows one such list, `animate` plays a view over frames,
-and `explore` ties a view to controls.
+and `explore` ties a view to controls. `COLOURS` names the course's colour-blind-safe palette.
 """
 
 from .animation import animate

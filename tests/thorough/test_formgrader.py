@@ -23,9 +23,10 @@ def test_a_mark_and_a_comment_reach_the_grades_and_the_feedback(tmp_path):
         lab.server(["-m", "jupyterlab"], tmp_path / "jupyter", root) as url,
         lab.chromium() as page,
     ):
+        page.goto(url("lab"))  # which sets the cookie that formgrader needs
         page.goto(url(f"formgrader/gradebook/{CHAPTER}/{CHAPTER}"))
         page.goto(page.get_by_role("link", name="Submission #1").evaluate("link => link.href"))
-        expect(page.get_by_text("There are")).to_contain_text("onerror")
+        expect(page.get_by_text("edges. < img")).to_contain_text("onerror")
         for field, text in [("#ex-1-A", "2.5"), ("#ex-1-A-comment", "Count the cliques.")]:
             with page.expect_response(lambda response: response.request.method == "PUT"):
                 page.locator(field).fill(text)
