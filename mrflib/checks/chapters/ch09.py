@@ -93,8 +93,8 @@ HISTOGRAM = Exercise(
             "This fails on an array of uint8, where a negative difference wraps around. Convert "
             "it first, with x.astype(int).",
             cases=lambda rng: [
-                {"x": np.uint8([[5, 3, 3], [0, 4, 1]]), "K": 6},
-                {"x": np.uint8([[250, 0, 3]]), "K": 256},
+                {"x": np.array([[5, 3, 3], [0, 4, 1]], np.uint8), "K": 6},
+                {"x": np.array([[250, 0, 3]], np.uint8), "K": 256},
             ],
         ),
     },

@@ -106,7 +106,7 @@ ERROR_RATE = Exercise(
         "unknown-is-good": Mistake(
             "You divide by all the pixels. Divide by those that are known.",
             like=lambda d, truth, tolerance: bad_share(
-                d, np.where(truth < np.inf, truth, d), tolerance
+                d, np.select([truth < np.inf], [truth], d), tolerance
             ),
         ),
         "boundary": Mistake(
