@@ -12,6 +12,8 @@ import pytest
 from nbformat import NotebookNode
 from nbval.plugin import IPyNbCell
 
+from mrflib.classroom.refresh import WIDGET
+
 UNSTABLE = {
     r" *\d[\d,.]* ?(ns|µs|us|ms|s|seconds?|milliseconds?)\b": " <time>",
     r" *-?\b(\d(\.\d*)?e-(09|[1-9]\d+)|0(\.0*)?e\+00)\b": " <rounding error>",
@@ -26,7 +28,7 @@ def stable_text(outputs):
         data = output.get("data", {})
         if output.get("name") == "stdout":
             texts.insert(0, output["text"])
-        elif set(data) == {"text/plain"} or "mrf" in output.get("metadata", {}):
+        elif set(data) - {WIDGET} == {"text/plain"} or "mrf" in output.get("metadata", {}):
             texts.append(data["text/plain"] + "\n")
     text = "".join(texts)
     for pattern, mask in UNSTABLE.items():

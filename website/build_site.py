@@ -21,7 +21,6 @@ MARKER = ".course-site"
 """Marks a folder as built here, and so as safe to replace."""
 
 _WHOSE_FUNCTION = re.compile(r"^Running your \w+\.\n", re.MULTILINE)
-_WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
 def public_chapter(student: Path, solution: Path) -> nbformat.NotebookNode:
@@ -43,8 +42,8 @@ def _tidy(output: nbformat.NotebookNode) -> bool:
     if output.output_type == "stream":
         output.text = _WHOSE_FUNCTION.sub("", output.text)
         return output.name == "stdout" and bool(output.text)
-    output.get("data", {}).pop(_WIDGET, None)
-    return bool(output.get("data"))  # A traceback has none; it would quote the answer.
+    data = output.get("data", {})  # A traceback has none; it would quote the answer.
+    return bool(data) and not data.get("text/plain", "").startswith("Run this cell")
 
 
 def api_page() -> str:
