@@ -12,8 +12,7 @@ import pytest
 from nbformat import NotebookNode
 from nbval.plugin import IPyNbCell
 
-from mrflib.classroom.refresh import WIDGET
-
+WIDGET = "application/vnd.jupyter.widget-view+json"
 UNSTABLE = {
     r" *\d[\d,.]* ?(ns|µs|us|ms|s|seconds?|milliseconds?)\b": " <time>",
     r" *-?\b(\d(\.\d*)?e-(09|[1-9]\d+)|0(\.0*)?e\+00)\b": " <rounding error>",

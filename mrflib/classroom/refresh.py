@@ -8,7 +8,7 @@ import nbformat
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 
-WIDGET = "application/vnd.jupyter.widget-view+json"
+_WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
 def refresh(path: Path) -> None:
@@ -29,7 +29,7 @@ def refresh(path: Path) -> None:
     notebook.metadata.language_info = {"name": "python", "pygments_lexer": "ipython3"}
     for cell in notebook.cells:
         for output in cell.get("outputs", []):
-            output.get("data", {}).pop(WIDGET, None)
+            output.get("data", {}).pop(_WIDGET, None)
             if output.get("name") == "stderr":
                 raise ValueError(f"{path.name} is unchanged: cell {cell.id} warns.\n{output.text}")
     nbformat.write(notebook, path)

@@ -15,7 +15,7 @@ wrong("9.1", "share")(lambda s: np.mean(np.append(np.diff(s, axis=0), np.diff(s,
 wrong("9.1", "total")(lambda s: total(s))
 wrong("9.1", "two-edges-a-pixel")(lambda s: total(s) / (2 * s.size))
 wrong("9.1", "mean-of-means")(
-    lambda s: (np.mean(s[1:] * s[:-1]) + np.mean(s[:, 1:] * s[:, :-1])) / 2
+    lambda s: np.mean([p.mean() for p in (s[1:] * s[:-1], s[:, 1:] * s[:, :-1]) if p.size])
 )
 
 
