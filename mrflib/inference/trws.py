@@ -21,7 +21,7 @@ from .tables import prepare
 
 COARSEST = 16
 """A grid with a side as short as this starts from empty messages."""
-COARSE_ROUNDS = 5
+COARSE_ROUNDS = 3
 
 
 class TrwsResult(NamedTuple):
