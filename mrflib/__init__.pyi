@@ -16,7 +16,6 @@ from .inference.gaussian_bp import gaussian_bp as gaussian_bp
 from .inference.gaussian_bp import gaussian_bp_rounds as gaussian_bp_rounds
 from .inference.gibbs import gibbs as gibbs
 from .inference.icm import icm as icm
-from .inference.mean_field import mean_field as mean_field
 from .inference.min_cut import min_cut as min_cut
 from .inference.relaxation import best_omega as best_omega
 from .inference.relaxation import gauss_seidel as gauss_seidel
