@@ -45,7 +45,7 @@ def test_failures_are_reported():
 
 
 @pytest.mark.parametrize(
-    "method, name, value",
+    "name, value",
     [
         ("model", np.zeros((2, 2))),
         ("max_iter", 0),
