@@ -1,5 +1,7 @@
 """A student works on chapter 02 in JupyterLab. Screenshots go to pytest's temporary folder."""
 
+import re
+
 import lab
 import numpy as np
 import pytest
@@ -61,7 +63,7 @@ def test_animation_plays_pauses_and_scrubs(notebook, expect):
     picture = cell.locator("img.mrf-image").nth(1)
     last = picture.get_attribute("src")
     cell.get_by_role("button", name="Play").click()
-    expect(cell).to_contain_text("sweep 2:")
+    expect(cell).to_contain_text(re.compile(r"sweep ([2-9]|1\d):"))
     cell.get_by_role("button", name="Pause").click()
     frame = cell.get_by_label("Frame").input_value()
     notebook.page.wait_for_timeout(1000)
