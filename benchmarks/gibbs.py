@@ -9,7 +9,7 @@ import mrflib as mrf
 from .harness import Case
 
 GAMMA = 1.0
-# Few pixels flip in a sweep of the first, and about one in six in a sweep of the second.
+# Few pixels flip in a sweep of the first, and about three in ten in a sweep of the second.
 SETTINGS = {"segmentation": (1.0, 1.0), "prior alone": (0.0, 3.0)}  # eta, T
 BURN_IN = 10
 

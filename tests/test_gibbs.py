@@ -94,13 +94,13 @@ def test_energies_marginals_and_labels_describe_the_samples(K, forbid):
 
 @both_kernels
 def test_burn_in_and_keep_every_choose_among_the_same_sweeps(K):
-    model = random_grid(1, 100, 100, K)  # large enough to take several batches
+    model = random_grid(1, 200, 200, K)  # large enough to take several batches
     whole = mrf.gibbs(model, 30, 0, keep_every=1, rng=0)
     part = mrf.gibbs(model, 22, 8, keep_every=5, rng=0)
     assert_array_equal(part.samples, whole.samples[12::5])
     assert_allclose(part.energies, whole.energies[8:])
     assert mrf.gibbs(model, 1, 0).samples is None
-    assert mrf.gibbs(model, 1, 0, keep_every=2).samples.shape == (0, 100, 100)
+    assert mrf.gibbs(model, 1, 0, keep_every=2).samples.shape == (0, 200, 200)
 
 
 def test_a_seed_repeats_and_a_generator_moves_on():

@@ -58,7 +58,7 @@ def test_the_bar_goes_when_the_loop_breaks(bars):
 def test_solvers_report_their_progress(bars, monkeypatch, solve):
     monkeypatch.setattr(progress, "DELAY", 0)
     monkeypatch.setattr(progress, "REDRAW", 0)
-    getattr(mrf, solve)(mrf.chain(np.zeros((300, 2)), np.eye(2)))
+    getattr(mrf, solve)(mrf.chain(np.zeros((3000, 2)), np.eye(2)))
     assert max(event for event in bars.events if isinstance(event, float)) > 0.8
     assert bars.events[-1] == "removed"
 

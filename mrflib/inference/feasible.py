@@ -8,14 +8,14 @@ from numpy.typing import ArrayLike
 
 from .. import validate
 from ..models import NoLabellingError, PairwiseMRF
-from .neighbours import Neighbours
+from .neighbours import Neighbours, neighbours
 
 _PATIENCE = 10**7  # labels that may be struck out and put back before the search gives up
 _FOUND, _IMPOSSIBLE, _GAVE_UP = range(3)
 
 
 def feasible_labelling(
-    model: PairwiseMRF, graph: Neighbours, init: ArrayLike | None, rng: np.random.Generator
+    model: PairwiseMRF, init: ArrayLike | None, rng: np.random.Generator
 ) -> np.ndarray:
     """Return (N,) labels of finite energy: `init` or random ones, changed where forbidden.
 
@@ -35,7 +35,7 @@ def feasible_labelling(
         x[bad] = np.where(allowed[bad], rng.random((len(bad), K)), -1).argmax(axis=1)
 
     if np.isinf(model.pairwise).any() and model.energy(x.reshape(model.shape)) == np.inf:
-        outcome = _search(graph, allowed, x, _PATIENCE)
+        outcome = _search(neighbours(model), allowed, x, _PATIENCE)
         if outcome == _IMPOSSIBLE:
             raise NoLabellingError
         if outcome == _GAVE_UP:

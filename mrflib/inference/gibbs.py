@@ -1,5 +1,8 @@
 """Gibbs sampling: redraw one node at a time, given its neighbours."""
 
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,11 +11,12 @@ from numpy.typing import ArrayLike
 from .. import validate
 from ..models import PairwiseMRF
 from ..progress import track
+from . import flips
 from .feasible import feasible_labelling
 from .neighbours import neighbours
-from .sweeps import sweeper
+from .sweeps import redraw
 
-_BATCH = 2**16  # node updates between chances to interrupt
+_BATCH = 2**20  # labels weighed between chances to interrupt
 
 
 class GibbsResult(NamedTuple):
@@ -75,27 +79,48 @@ def gibbs(
     sweeps = total - burn_in
     every = sweeps + 1 if keep_every is None else validate.count("keep_every", keep_every, 1)
     generator = np.random.default_rng(rng)
-    graph = neighbours(model)
-    x = feasible_labelling(model, graph, init, generator)
-
-    run = sweeper(model, graph, x, temperatures.min())
+    x = feasible_labelling(validate.instance("model", model, PairwiseMRF), init, generator)
 
     N, K = model.unary.shape
-    counts = np.zeros((N, K))
+    if flips.suits(model, temperatures.min()):
+        x = x.astype(float)
+        energy = np.array([model.energy(x.reshape(model.shape))])
+        run = partial(flips.flip, flips.quadratic(model), energy, x)
+    else:
+        run = partial(redraw, neighbours(model), model.unary, np.empty((2, K)), x)
+
+    counts = np.zeros((K, N))
     energies = np.empty(sweeps)
     samples = np.empty((sweeps // every, N), dtype=np.int64)
-    batch = min(total, max(1, _BATCH // N))
-    uniforms = np.empty((batch, N))
-    for first in track(range(0, total, batch), "Gibbs sampling"):
-        T = temperatures[first : first + batch]
-        generator.random(out=uniforms[: len(T)])
+    for first, uniforms in _uniforms(generator, total, N, K):
+        T = temperatures[first : first + len(uniforms)]
         run(T, uniforms, first - burn_in, (every, counts, energies, samples))
+    counts[0] = sweeps - counts[1:].sum(axis=0)
     return GibbsResult(
-        (counts / sweeps).reshape(*model.shape, K),
+        np.divide(counts.T, sweeps, order="C").reshape(*model.shape, K),
         x.astype(np.int64).reshape(model.shape),
         energies,
         None if keep_every is None else samples.reshape(-1, *model.shape),
     )
+
+
+def _uniforms(
+    generator: np.random.Generator, total: int, N: int, K: int
+) -> Iterator[tuple[int, np.ndarray]]:
+    """Yield the number of each batch's first sweep, and its (sweeps, N) random numbers.
+
+    They cost as much as a binary sweep does, so a second thread draws the next batch meanwhile.
+    """
+    batch = min(total, max(1, _BATCH // (N * K)))
+    now, spare = np.empty((2, batch, N))
+    generator.random(out=now)
+    with ThreadPoolExecutor(1) as helper:
+        for first in track(range(0, total, batch), "Gibbs sampling"):
+            left = total - first - len(now)
+            coming = helper.submit(generator.random, out=spare[:left]) if left else None
+            yield first, now
+            if coming:
+                now, spare = coming.result(), now
 
 
 def _schedule(

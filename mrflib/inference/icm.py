@@ -56,7 +56,7 @@ def icm(
     max_iter = validate.count("max_iter", max_iter, 1)
     if init is None:
         init = model.unary.argmin(axis=1).reshape(model.shape)
-    x = feasible_labelling(model, graph, init, np.random.default_rng(0))
+    x = feasible_labelling(model, init, np.random.default_rng(0))
     labels = x.reshape(model.shape)  # a view of x
     energies = [model.energy(labels)]
     for _ in track(range(max_iter), "Iterated conditional modes"):

@@ -16,7 +16,6 @@ from ..models import NoLabellingError, PairwiseMRF
 from ..progress import track
 from . import pyramid, raster
 from .feasible import feasible_labelling
-from .neighbours import neighbours
 from .tables import prepare
 
 COARSEST = 16
@@ -81,7 +80,7 @@ def trws(model: PairwiseMRF, max_iter: int = 60, tol: float = 1e-9) -> TrwsResul
         if np.isclose(bounds[-1], energies[-1], rtol=tol, atol=0):
             break
     if energies[-1] == np.inf:  # every round ran into a forbidden pair
-        found = feasible_labelling(model, neighbours(model), best, np.random.default_rng(0))
+        found = feasible_labelling(model, best, np.random.default_rng(0))
         best = found.astype(np.int64).reshape(model.shape)
     energies[-1] = model.energy(best)
     return TrwsResult(
