@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import mrflib as mrf
-from mrflib.inference import tables, workspace
+from mrflib.inference import compiler, tables
 
 SPINS = np.array([-1, 1])
 ISING = -np.outer(SPINS, SPINS)
@@ -78,7 +78,7 @@ def test_a_long_chain_agrees_with_hmmlearn(K):
     hmm = CategoricalHMM(K, implementation="scaling")
     hmm.startprob_, *hmm.transmat_ = rng.dirichlet(np.ones(K), size=K + 1)
     hmm.emissionprob_ = rng.dirichlet(np.ones(7), size=K)
-    observed = rng.integers(7, size=(workspace.MANY_EDGES + 1, 1))
+    observed = rng.integers(7, size=(compiler.MANY_EDGES + 1, 1))
     unary = -np.log(hmm.emissionprob_.T)[observed[:, 0]]
     unary[0] -= np.log(hmm.startprob_)
     model = mrf.chain(unary, -np.log(hmm.transmat_))

@@ -18,8 +18,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import validate
-from ..models import NoLabellingError, PairwiseMRF
+from ..models import PairwiseMRF
 from ..progress import track
+from . import trees
 from .propagation import Propagation
 
 TOLERANCE = 1e-8
@@ -45,12 +46,12 @@ class SumProduct(NamedTuple):
     @property
     def edge_marginals(self) -> np.ndarray:
         """(E, K, K): the belief about each edge; the row is the label of ``edges[e, 0]``."""
-        return self.state.edge_marginals()
+        return _finished(self).edge_marginals()
 
     @property
     def messages(self) -> np.ndarray:
         """(2, E, K): ``[side, e]`` is what node ``edges[e, side]`` sends, as probabilities."""
-        return self.state.listed_messages()
+        return _finished(self).listed_messages()
 
 
 class MaxProduct(NamedTuple):
@@ -68,21 +69,13 @@ class MaxProduct(NamedTuple):
     @property
     def beliefs(self) -> np.ndarray:
         """(*model.shape, K): how much more the best labelling with each label is said to cost."""
-        state = self._finished()
+        state = _finished(self)
         return state.normalised(state.beliefs).reshape(*state.model.shape, -1)
 
     @property
     def messages(self) -> np.ndarray:
         """(2, E, K): ``[side, e]`` is what node ``edges[e, side]`` sends, as costs from 0 up."""
-        return self._finished().listed_messages()
-
-    def _finished(self) -> Propagation:
-        """On a forest the labels need only half a sweep, so the rest waits until it is wanted."""
-        if len(self.state.residuals) < self.iterations:
-            self.state.beliefs = self.state.unary.copy()
-            self.state.messages.fill(0.0)
-            self.state.advance()
-        return self.state
+        return _finished(self).listed_messages()
 
 
 def sum_product(
@@ -138,6 +131,10 @@ def sum_product(
         model, validate.positive("temperature", temperature), damping, schedule, init
     )
     max_iter, tol = _limits(max_iter, tol)
+    if state.one_sweep:
+        marginals, log_z = trees.marginals(state)
+        return SumProduct(marginals.reshape(*model.shape, -1), log_z, True, 1, np.zeros(1), state)
+
     _run(state, max_iter, tol)
     result = _marginals(state, tol)
     if warn and not result.converged:
@@ -169,13 +166,8 @@ def max_product(
     """
     state = Propagation(model, None, damping, schedule, init)
     max_iter, tol = _limits(max_iter, tol)
-    if state.one_sweep:  # Viterbi's algorithm: towards the roots, and backtrack
-        state.send(state.route.forward)
-        labels = state.decode(state.beliefs)
-        energy = model.energy(labels)
-        if energy == np.inf:
-            raise NoLabellingError
-        return MaxProduct(labels, energy, True, 1, np.zeros(1), state)
+    if state.one_sweep:
+        return MaxProduct(*trees.best_labelling(state), True, 1, np.zeros(1), state)
 
     _run(state, max_iter, tol)
     result = _labelling(state, tol)
@@ -224,6 +216,13 @@ def max_product_rounds(
     return (_labelling(now, TOLERANCE) for now in _rounds(state, validate.count("rounds", rounds)))
 
 
+def _finished(result: SumProduct | MaxProduct) -> Propagation:
+    """`trees` keeps no messages, so on a forest they are sent again if they are wanted."""
+    if len(result.state.residuals) < result.iterations:
+        result.state.advance()
+    return result.state
+
+
 def _limits(max_iter: int, tol: float) -> tuple[int, float]:
     return validate.count("max_iter", max_iter, 1), float(validate.non_negative("tol", tol, ()))
 
@@ -233,7 +232,6 @@ def _run(state: Propagation, max_iter: int, tol: float) -> None:
         state.advance()
         if _converged(state, tol):
             break
-    state.spare = None
 
 
 def _rounds(state: Propagation, rounds: int) -> Iterator[Propagation]:

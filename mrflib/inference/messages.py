@@ -6,24 +6,11 @@ In every kernel, edge `e` is crossed from its node ``edges[e, side]``, the sende
 knows K at compile time gets unrolled loops.
 """
 
-from typing import Any
-
-import numba
 import numpy as np
 
+from .arithmetic import boltzmann, cheapest, lower_to_zero
+from .compiler import inlined, least
 from .tables import FEWEST_LINEAR_LABELS, Potentials, Tables
-
-# These flags let sums and minima be reordered, and so vectorised, but keep the meaning of inf.
-OPTIONS: dict[str, Any] = {
-    "cache": True,
-    "error_model": "numpy",
-    "fastmath": {"contract", "nsz", "nnan", "reassoc"},
-    "no_cfunc_wrapper": True,
-}
-compiled = numba.njit(**OPTIONS)
-# Kernels allocate nothing, so they can do without reference counts, which would double their time.
-_INLINED: dict[str, Any] = OPTIONS | {"forceinline": True, "_nrt": False}
-inlined: Any = numba.njit(**_INLINED)
 
 # A sum of probabilities below this may have lost terms that matter to underflow.
 TINY = 1e-280
@@ -54,60 +41,66 @@ def add_pair_costs(tables: Tables, e: int, side: int, j: int, costs: np.ndarray,
 
 
 @inlined
-def cheapest(costs: np.ndarray, K: int) -> int:
-    """Return the first label of lowest cost."""
-    best, label = costs[0], 0
-    for k in range(1, K):
-        label, best = k if costs[k] < best else label, min(best, costs[k])
-    return label
-
-
-@inlined
-def lower_to_zero(costs: np.ndarray, K: int) -> float:
-    """Subtract the smallest cost from all, and return it. Costs that are all +inf stay so."""
-    low = np.inf
-    for k in range(K):
-        low = min(low, costs[k])
-    if low < np.inf:
-        for k in range(K):
-            costs[k] -= low
-    return low
-
-
-@inlined
 def min_sum(tables: Tables, e: int, side: int, h: np.ndarray, out: np.ndarray, K: int) -> float:
     """Set out[k] = min_j (h[j] + cost(j, k)) - low, with min(out) = 0, and return low."""
     if K >= FEWEST_LINEAR_LABELS and tables.linear:
-        # A distance transform. `ramp` is the cheapest way to walk to k from the labels passed
-        # so far, at `slope` a step, and `best` is the cheapest of them to jump from.
         t = own(tables.lines, e)
         same, slope, far = tables.lines[t, 0], tables.lines[t, 1], tables.lines[t, 2]
-        ramp = best = np.inf
+        if same < far:
+            return same + distance_transform(h, slope, far - same, out, K)
+        # Labels repel. Each k goes best with the sender's favourite, unless it is that label.
+        favourite, runner_up = cheapest(h, K), np.inf
         for k in range(K):
-            ramp = min(ramp + slope, h[k])
-            out[k] = min(ramp + same, best + far)
-            best = min(best, h[k])
-        ramp = best = np.inf
-        for k in range(K - 1, -1, -1):
-            ramp = min(ramp + slope, h[k])
-            out[k] = min(out[k], min(ramp + same, best + far))
-            best = min(best, h[k])
+            out[k] = h[favourite] + far
+            runner_up = runner_up if k == favourite else min(runner_up, h[k])
+        out[favourite] = min(h[favourite] + same, runner_up + far)
     else:
         t = own(tables.dense[side], e)
         weight = tables.weights[own(tables.weights, e)]
-        rows = tables.dense[side, t]
-        for k in range(K):
-            out[k] = np.inf
-        for j in range(0, K - 3, 4):  # four senders' labels to a pass over `out`
-            a, b, c, d = h[j], h[j + 1], h[j + 2], h[j + 3]
-            for k in range(K):
-                first = min(a + weight * rows[j, k], b + weight * rows[j + 1, k])
-                second = min(c + weight * rows[j + 2, k], d + weight * rows[j + 3, k])
-                out[k] = min(out[k], min(first, second))
-        for j in range(K - K % 4, K):
-            for k in range(K):
-                out[k] = min(out[k], h[j] + weight * rows[j, k])
+        if weight == 1:  # the compiler then drops a multiplication from the inner loop
+            _min_plus(tables.dense[side ^ 1, t], 1.0, h, out, K)
+        else:
+            _min_plus(tables.dense[side ^ 1, t], weight, h, out, K)
     return lower_to_zero(out, K)
+
+
+@inlined
+def _min_plus(table: np.ndarray, weight: float, h: np.ndarray, out: np.ndarray, K: int) -> None:
+    """Set out[k] = min_j (weight * table[k, j] + h[j])."""
+    for first in range(0, K, 4):
+        p, q, r, s = _four_labels(first, K)
+        a = b = c = d = np.inf
+        for j in range(K):
+            a, b = least(a, weight * table[p, j] + h[j]), least(b, weight * table[q, j] + h[j])
+            c, d = least(c, weight * table[r, j] + h[j]), least(d, weight * table[s, j] + h[j])
+        out[p], out[q], out[r], out[s] = a, b, c, d
+
+
+@inlined
+def _four_labels(first: int, K: int) -> tuple[np.uintp, np.uintp, np.uintp, np.uintp]:
+    """Return four labels that share one pass over `h`. The last label fills any places left."""
+    k, last = np.uintp(first), np.uintp(K - 1)
+    return k, min(k + np.uintp(1), last), min(k + np.uintp(2), last), min(k + np.uintp(3), last)
+
+
+@inlined
+def distance_transform(h: np.ndarray, slope: float, cap: float, out: np.ndarray, K: int) -> float:
+    """Set out[k] = min_j (h[j] + min(slope * |j - k|, cap)) - min(h), and return min(h).
+
+    `left` is the cheapest way to walk to a label from its left, at `slope` a step. Each step
+    waits for the one before, so the walk from the right shares the loop. It overwrites `h`.
+    """
+    low = left = right = np.inf
+    for k in range(K):
+        back = np.uintp(K - 1 - k)
+        left, right = min(left + slope, h[k]), min(right + slope, h[back])
+        out[k], h[back] = left, right
+    for k in range(K):
+        low = least(low, h[k])
+    if low < np.inf:
+        for k in range(K):
+            out[k] = least(least(out[k], h[k]) - low, cap)
+    return low
 
 
 @inlined
@@ -115,14 +108,14 @@ def weighted_sum(
     potentials: Potentials, e: int, side: int, h: np.ndarray, out: np.ndarray, K: int
 ) -> None:
     """Set out[k] = sum_j h[j] * potential(j, k), for probabilities h."""
-    for k in range(K):
-        out[k] = 0.0
     if K >= FEWEST_LINEAR_LABELS and potentials.linear:
         # From the left, then from the right. `window` holds the labels within reach of k, each
         # decayed by its distance; a label that falls out of reach joins `beyond`.
         lines, t = potentials.lines, own(potentials.lines, e)
         same, decay, far, faded = lines[t, 0], lines[t, 1], lines[t, 2], lines[t, 4]
         reach = int(lines[t, 3])
+        for k in range(K):
+            out[k] = 0.0
         for start, step in ((0, 1), (K - 1, -1)):
             window = beyond = 0.0
             for n in range(K):
@@ -134,30 +127,27 @@ def weighted_sum(
                 window += h[k]
     else:
         t = potentials.which[own(potentials.which, e)]
-        rows = potentials.dense[side, t]
-        for j in range(0, K - 3, 4):
-            a, b, c, d = h[j], h[j + 1], h[j + 2], h[j + 3]
-            for k in range(K):
-                first = a * rows[j, k] + b * rows[j + 1, k]
-                out[k] += first + c * rows[j + 2, k] + d * rows[j + 3, k]
-        for j in range(K - K % 4, K):
-            for k in range(K):
-                out[k] += h[j] * rows[j, k]
+        table = potentials.dense[side ^ 1, t]
+        for first in range(0, K, 4):
+            p, q, r, s = _four_labels(first, K)
+            a = b = c = d = 0.0
+            for j in range(K):
+                a, b = a + table[p, j] * h[j], b + table[q, j] * h[j]
+                c, d = c + table[r, j] * h[j], d + table[s, j] * h[j]
+            out[p], out[q], out[r], out[s] = a, b, c, d
 
 
 @inlined
 def scaled_sum(
     potentials: Potentials, e: int, side: int, h: np.ndarray, out: np.ndarray, K: int
 ) -> float:
-    """Like `weighted_sum`, but divide `out` by its largest entry, and return that."""
+    """Like `weighted_sum`, but divide `out` by its first entry, and return that."""
     weighted_sum(potentials, e, side, h, out, K)
-    top = 0.0
-    for k in range(K):
-        top = max(top, out[k])
-    shrink = 1 / top
-    for k in range(K):
-        out[k] *= shrink
-    return top
+    first = out[0]
+    for k in range(1, K):
+        out[k] *= 1 / first
+    out[0] = 1.0
+    return first
 
 
 @inlined
@@ -178,7 +168,7 @@ def soft_min(
     """
     low = lower_to_zero(h, K)
     for j in range(K):
-        scratch[j] = np.exp(-h[j])
+        scratch[j] = boltzmann(h[j])
     weighted_sum(potentials, e, side, scratch, out, K)
     lowest = potentials.lowest[own(potentials.lowest, e)]
     for k in range(K):
@@ -191,6 +181,33 @@ def soft_min(
         if out[k] < np.inf:
             total = 0.0
             for j in range(K):
-                total += np.exp(-scratch[j])
+                total += boltzmann(scratch[j])
             out[k] -= np.log(total)
     return low + lower_to_zero(out, K)
+
+
+@inlined
+def message(
+    tables: Tables | None,
+    potentials: Potentials | None,
+    e: int,
+    side: int,
+    h: np.ndarray,
+    out: np.ndarray,
+    scratch: np.ndarray,
+    K: int,
+) -> float:
+    """Compute a normalised message, and return what was taken out of it. It overwrites `h`.
+
+    Given `tables` alone this is min-sum; given `potentials` alone, sum-product on scaled
+    probabilities; given both, sum-product on costs.
+    """
+    scale = 0.0
+    if tables is not None:
+        if potentials is None:
+            scale = min_sum(tables, e, side, h, out, K)
+        else:
+            scale = soft_min(tables, potentials, e, side, h, out, scratch, K)
+    elif potentials is not None:
+        scale = scaled_sum(potentials, e, side, h, out, K)
+    return scale

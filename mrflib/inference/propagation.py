@@ -1,19 +1,20 @@
 """The state of a run of belief propagation, and one round of it under each schedule."""
 
 import copy
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import validate
-from ..models import NoLabellingError, PairwiseMRF
+from ..models import PairwiseMRF
 from ..progress import track
-from . import passes
+from . import passes, rows
+from .compiler import width_for
 from .repeats import merge_repeats
 from .schedules import plan_route
 from .tables import exponentiate, prepare
-from .workspace import width_for
 
 # exp(-cost) is an ordinary float, with digits to spare, for any cost up to this one.
 SAFE_COST = 650.0
@@ -58,103 +59,105 @@ class Propagation:
         self.width = width_for(E, K)
         self.one_sweep = self.route.is_forest and schedule == "sweep"  # which is then exact
         self.damping = 0.0 if self.one_sweep else float(weight)
+        self.residuals: list[float] = []
         if self.one_sweep:
             start = None
 
         self.tables = prepare(model, temperature or 1.0)
-        self.potentials, self.scaled, self.unary = None, False, model.unary
+        self.potentials, self.scaled = None, False
         if temperature is not None:
             self.potentials = exponentiate(self.tables)
-            self.unary, lows = _lowered(model.unary)
-            self.unary_floor = lows.sum() / temperature
             # No message spans more than a table does, and a belief holds `max_degree` of them.
             spread = max(self.potentials.spread, 0.0 if start is None else start.max(initial=0))
-            self.scaled = spread * (self.route.max_degree + 1) <= SAFE_COST
-            self.unary *= (-1 if self.scaled else 1) / temperature
-            if self.scaled:
-                np.exp(self.unary, out=self.unary)
+            self.scaled = bool(spread * (self.route.max_degree + 1) <= SAFE_COST)
+        self.graph = self.ends, None if self.scaled else self.tables, self.potentials
+        if start is not None:
+            self.messages = np.exp(start[..., :1] - start) if self.scaled else start
+            self.beliefs = self.collect(np.arange(2 * E, dtype=np.uint32))
 
-        self.scales = np.empty((2, E))
-        needed_again = temperature is None or not self.one_sweep
-        self.beliefs = self.unary.copy() if needed_again else self.unary
-        if start is None:
-            self.messages = (np.ones if self.scaled else np.zeros)((2, E, K))
-        else:
-            self.messages = np.exp(-start) if self.scaled else start
-            self.beliefs = self.collect(self.everything)
-        self.spare: np.ndarray | None = None
-        self.residuals: list[float] = []
+    def evidence(self) -> tuple[np.ndarray, float]:
+        """Return the unary costs as new beliefs, and the cost / T that was taken out of them."""
+        if self.temperature is None:
+            return self.model.unary.copy(), 0.0
+        costs, lows = rows.lowered(self.model.unary, self.temperature)
+        return rows.exponentiated(costs) if self.scaled else costs, lows.sum()
+
+    # These arrays are made when they are first wanted, as `trees` does without them.
 
     @cached_property
-    def everything(self) -> np.ndarray:
-        """The numbers of all the messages."""
-        return np.arange(len(self.ends))
+    def unary(self) -> tuple[np.ndarray, float]:
+        """The `evidence`, which must not be changed."""
+        return (self.model.unary, 0.0) if self.temperature is None else self.evidence()
+
+    @cached_property
+    def beliefs(self) -> np.ndarray:
+        """(N, K), not normalised."""
+        return self.unary[0].copy()
+
+    @cached_property
+    def messages(self) -> np.ndarray:
+        """(2, E, K): ``[side, e]`` is what node ``edges[e, side]`` sends."""
+        shape = 2, len(self.model.edges), self.model.n_labels
+        return np.ones(shape) if self.scaled else np.zeros(shape)
+
+    @cached_property
+    def spare(self) -> np.ndarray:
+        """Room for the next beliefs."""
+        return np.empty_like(self.model.unary)
 
     def advance(self) -> None:
         """Send every message once, and note the largest change in `residuals`."""
-        forward = self.route.forward
-        if self.schedule == "parallel":
-            source, old = self.beliefs, self.messages
-            self.beliefs = self.unary.copy()
-            self.messages = np.empty_like(old) if self.spare is None else self.spare
-            self.spare = old
-            change = self.send(self.everything, source, old)
-        elif self.one_sweep and self.residuals:
+        if self.one_sweep and self.residuals:
             change = 0.0
-        elif self.one_sweep:
-            change = max(self.send(forward), self.send(self.route.backward))
+        elif self.schedule == "parallel":
+            old, self.beliefs = self.beliefs, self.spare
+            self.beliefs[:], self.spare = self.unary[0], old
+            change, self.taken_out = self._send(passes.send_at_once, old)
         else:
             # Each half starts without the messages that it is about to replace.
-            backward = self.route.backward
+            forward, backward = self.route.forward, self.route.backward
             self.beliefs = self.collect(backward)
-            change = self.send(forward)
+            change, self.taken_out = self._send(passes.send_in_turn, forward)
             self.beliefs = self.collect(forward)
-            change = max(change, self.send(backward))
-        self.residuals.append(change)
+            change = max(change, self._send(passes.send_in_turn, backward)[0])
+        self.residuals.append(0.0 if self.one_sweep else change)
 
-    def send(
-        self, order: np.ndarray, source: np.ndarray | None = None, old: np.ndarray | None = None
-    ) -> float:
-        """Send the messages in `order`, from the newest values unless others are given."""
+    def _send(
+        self, send: Callable[..., tuple[float, float]], given: np.ndarray
+    ) -> tuple[float, float]:
+        """Run one of the `passes` over all the edges, in batches."""
+        rest = given, *self.graph, self.beliefs, self.messages, self.damping, self.width
+        change = taken_out = 0.0
+        for first, last in self.batches(len(self.model.edges)):
+            part = send(first, last, *rest)
+            change, taken_out = max(change, part[0]), taken_out + part[1]
+        return change, taken_out
+
+    def batches(self, total: int) -> Iterator[tuple[int, int]]:
+        """Split ``range(total)`` into runs of messages, between which one can interrupt."""
         K = self.model.n_labels
         size = max(1, BATCH // (K * (20 if self.tables.linear else K + 20)))
-        change = 0.0
-        for first in track(range(0, len(order), size), "Sending messages"):
-            batch_change = passes.send(
-                order[first : first + size],
-                self.ends,
-                None if self.scaled else self.tables,
-                self.potentials,
-                self.beliefs if source is None else source,
-                self.beliefs,
-                self.messages if old is None else old,
-                self.messages,
-                self.scales,
-                self.damping,
-                not self.one_sweep,
-                self.width,
-            )
-            change = max(change, batch_change)
-        return change
+        for first in track(range(0, total, size), "Sending messages"):
+            yield first, min(first + size, total)
 
     def collect(self, order: np.ndarray) -> np.ndarray:
         """Return the beliefs that the unary costs and the messages in `order` add up to."""
-        beliefs = self.unary.copy()
-        passes.collect(order, self.ends, self.messages, beliefs, self.scaled)
+        beliefs = self.unary[0].copy()
+        passes.collect(order, self.ends, self.messages, beliefs, self.scaled, self.width)
         return beliefs
 
     def snapshot(self) -> "Propagation":
         """Return a copy that later rounds leave alone."""
+        messages, beliefs = self.messages.copy(), self.beliefs.copy()
         other = copy.copy(self)
-        other.messages, other.beliefs = self.messages.copy(), self.beliefs.copy()
-        other.scales, other.residuals, other.spare = self.scales.copy(), self.residuals[:], None
+        other.messages, other.beliefs, other.residuals = messages, beliefs, self.residuals[:]
         return other
 
     def normalised(self, values: np.ndarray) -> np.ndarray:
         """Return beliefs or messages as probabilities, or for min-sum as costs with minimum 0."""
         if self.temperature is None:
-            return _lowered(values)[0]
-        return _summing_to_one(values if self.scaled else np.exp(-_lowered(values)[0]))
+            return rows.lowered(values)[0]
+        return rows.summing_to_one(values.copy()) if self.scaled else rows.probabilities(values)
 
     def listed_messages(self) -> np.ndarray:
         """Return normalised messages for the user's edges; copies of one pair share theirs."""
@@ -162,7 +165,7 @@ class Propagation:
         return messages if self.stands_for is None else messages[self.stands_for]
 
     def as_costs(self, values: np.ndarray) -> np.ndarray:
-        """Return beliefs, messages or scales as costs, in units of the temperature."""
+        """Return beliefs or messages as costs, in units of the temperature."""
         with np.errstate(divide="ignore"):
             return -np.log(values) if self.scaled else values
 
@@ -174,27 +177,37 @@ class Propagation:
         first, second = ends - np.where(replies < np.inf, replies, 0.0)
         costs = first[:, :, None] + self.model.edge_tables() / self.temperature + second[:, None, :]
         pairs = costs.reshape(-1, self.model.n_labels**2)
-        joint = _summing_to_one(np.exp(-_lowered(pairs)[0])).reshape(costs.shape)
+        joint = rows.probabilities(pairs).reshape(costs.shape)
         return joint if self.stands_for is None else np.array([joint, joint.mT])[self.stands_for][0]
+
+    def log_totals(self, beliefs: np.ndarray) -> np.ndarray:
+        """Return the log of each belief's sum, as probabilities."""
+        weights, lows = beliefs, np.zeros(1)
+        if not self.scaled:
+            costs, lows = rows.lowered(beliefs)
+            weights = rows.exponentiated(costs)
+        return np.log(weights @ np.ones(beliefs.shape[1])) - lows
+
+    def log_scale(self, taken_out: float) -> float:
+        """Return the log of the edges' factor in Z, given the tally of one message on each."""
+        assert self.potentials is not None
+        lowest = float(self.potentials.lowest.mean()) if self.scaled else 0.0
+        return taken_out - lowest * len(self.model.edges)
 
     def log_z(self) -> float:
         """Return the Bethe estimate of log Z, from what the normalisations took out.
 
         Let Z_i be the sum of node i's unnormalised belief and Z_e that of edge e's. Then
-        log Z = sum_e log Z_e + sum_i (1 - degree_i) log Z_i. At a fixed point Z_e is the scale of
-        e's forward message times Z_i of its receiver, so each Z_i is left with the exponent
-        1 - (forward messages that i sends). On a forest that is 0, except at the roots.
+        log Z = sum_e log Z_e + sum_i (1 - degree_i) log Z_i. Pick one message on each edge. At a
+        fixed point Z_e is its scale times Z_i of its receiver, so each Z_i is left with the
+        exponent 1 - (picked messages that i sends).
         """
-        assert self.potentials is not None
-        sent = self.route.forward[: None if self.residuals else 0]
-        exponent = 1 - np.bincount(self.ends[sent], minlength=len(self.beliefs))
-        counted = np.flatnonzero(exponent)
-        costs, lows = _lowered(self.as_costs(self.beliefs[counted]))
-        nodes = (exponent[counted] * (np.log(_row_sums(np.exp(-costs))) - lows)).sum()
-        edges = -self.as_costs(self.scales[sent & 1, sent >> 1]).sum()
-        if self.scaled:
-            edges -= self.potentials.lowest.mean() * len(sent)
-        return float(nodes + edges - self.unary_floor)
+        exponent, edges = np.ones(len(self.beliefs)), 0.0
+        if self.residuals:
+            picked = slice(0, None, 2) if self.schedule == "parallel" else self.route.forward
+            exponent -= np.bincount(self.ends[picked], minlength=len(exponent))
+            edges = self.log_scale(self.taken_out)
+        return float((exponent * self.log_totals(self.beliefs)).sum() + edges - self.unary[1])
 
     def decode(self, forward_beliefs: np.ndarray) -> np.ndarray:
         """Return a labelling, from beliefs that hold the forward messages alone."""
@@ -215,22 +228,4 @@ def _initial_costs(init: ArrayLike, shape: tuple[int, ...], probabilities: bool)
         costs = validate.costs("init", init, shape)
         if (forbidden := np.isinf(costs)).any():
             costs[forbidden] = costs[~forbidden].max(initial=0) + SAFE_COST
-    return _lowered(costs)[0]
-
-
-def _lowered(costs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return `costs` less their minimum over the last axis, and the minima."""
-    rows = costs.reshape(-1, costs.shape[-1]).copy()
-    lows = np.empty(len(rows))
-    passes.lower_rows(rows, lows)
-    if lows.max(initial=0) == np.inf:
-        raise NoLabellingError
-    return rows.reshape(costs.shape), lows
-
-
-def _row_sums(values: np.ndarray) -> np.ndarray:
-    return values @ np.ones(values.shape[-1])  # many times quicker than sum() on short rows
-
-
-def _summing_to_one(weights: np.ndarray) -> np.ndarray:
-    return weights / _row_sums(weights)[..., None]
+    return rows.lowered(costs)[0]

@@ -7,7 +7,9 @@ the left or upper pixel of its edge.
 
 import numpy as np
 
-from .messages import add_pair_costs, cheapest, compiled, inlined, lower_to_zero, min_sum
+from .arithmetic import cheapest, lower_to_zero
+from .compiler import compiled, inlined
+from .messages import add_pair_costs, min_sum
 from .tables import Tables
 
 

@@ -23,7 +23,7 @@ class Route(NamedTuple):
     @property
     def backward(self) -> np.ndarray:
         """The replies, last first."""
-        return self.forward[::-1] ^ 1
+        return self.forward[::-1] ^ np.uint32(1)
 
 
 def plan_route(model: PairwiseMRF) -> Route:
@@ -32,46 +32,49 @@ def plan_route(model: PairwiseMRF) -> Route:
     On a forest each node then sends one forward message at most, to its parent, after it has
     heard from all its children. That is why one sweep, there and back, is exact.
     """
-    ends = model.edges.ravel()
-    degree = np.bincount(ends, minlength=len(model.unary))
-    max_degree = int(degree.max())
-    nodes, forward, link = (np.zeros_like(degree) for _ in range(3))
-    n_nodes, n_edges = _peel(ends, degree, link, nodes, forward)
-    if n_nodes == len(nodes):
-        return Route(nodes, forward[:n_edges], True, max_degree)
-
-    in_core = degree > 1
-    nodes[n_nodes:] = np.flatnonzero(in_core)
-    a, b = model.edges.T
-    core = (2 * np.arange(len(a)) + (a > b))[in_core[a] & in_core[b]]
-    core = core[np.argsort(ends[core], kind="stable")]
-    return Route(nodes, np.concatenate([forward[:n_edges], core]), False, max_degree)
+    N, E = len(model.unary), len(model.edges)
+    ends, degree, link = model.edges.ravel(), np.zeros(N, np.int32), np.zeros(N, np.uint32)
+    nodes, forward = np.empty(N, np.uint32), np.empty(E, np.uint32)
+    max_degree, peeled = _peel(ends, degree, link, nodes, forward)
+    nodes[peeled:] = np.flatnonzero(degree >= 0)
+    if peeled < E:
+        a, b = model.edges.T
+        left = (degree >= 0)[a] & (degree >= 0)[b] if peeled else slice(None)
+        core = (np.arange(0, 2 * E, 2) + (a > b))[left]
+        forward[peeled:] = core[np.argsort(ends[core], kind="stable")]
+    return Route(nodes, forward, peeled == E, max_degree)
 
 
 @numba.njit(cache=True)
 def _peel(
     ends: np.ndarray, degree: np.ndarray, link: np.ndarray, nodes: np.ndarray, forward: np.ndarray
 ) -> tuple[int, int]:
-    """Remove leaves until none is left; list them and their edges, and return both counts."""
-    # link[i] is the XOR of the messages that i can still send: for a leaf, the only one.
+    """Remove leaves until none is left, list them and their edges, and give them degree -1.
+
+    Return the largest degree there was, and the number of leaves.
+    """
+    most = count = 0
     for d in range(len(ends)):
-        link[ends[d]] ^= d
-    n_nodes = n_edges = done = 0
-    for i in range(len(degree)):
-        if degree[i] <= 1:
-            nodes[n_nodes] = i
-            n_nodes += 1
-    while done < n_nodes:
-        leaf = nodes[done]
+        i = np.uintp(ends[d])
+        link[i] ^= d  # the XOR of the messages that i can still send: for a leaf, the only one
+        degree[i] += 1
+        most = max(most, degree[i])
+    waiting = done = 0  # `nodes` is a queue too, and is overwritten behind its head
+    for node in range(len(degree)):
+        if degree[node] == 1:
+            nodes[waiting] = node
+            waiting += 1
+    while done < waiting:
+        leaf = nodes[np.uintp(done)]
         done += 1
         if degree[leaf] == 1:  # otherwise it is the last of its tree, the root
             d = link[leaf]
-            forward[n_edges] = d
-            n_edges += 1
-            parent = ends[d ^ 1]
+            nodes[count], forward[count], degree[leaf] = leaf, d, -1
+            count += 1
+            parent = np.uintp(ends[d ^ 1])
             link[parent] ^= d ^ 1
             degree[parent] -= 1
             if degree[parent] == 1:
-                nodes[n_nodes] = parent
-                n_nodes += 1
-    return n_nodes, n_edges
+                nodes[np.uintp(waiting)] = parent
+                waiting += 1
+    return most, count

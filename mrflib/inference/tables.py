@@ -95,13 +95,13 @@ def exponentiate(tables: Tables) -> Potentials:
         reach[slope < np.inf] = np.ceil((ramp[:, 2] - ramp[:, 0]) / ramp[:, 1])
         reach = reach.clip(1, tables.dense.shape[-1])
         lines = np.column_stack([same, np.exp(-slope), far, reach, np.exp(-slope * reach)])
-        return Potentials(True, lines, tables.dense, np.zeros(1, np.intp), lowest, spread)
+        return Potentials(True, lines, tables.dense, np.zeros(1, np.uintp), lowest, spread)
 
     weights, which = tables.weights, np.arange(tables.dense.shape[1])
     if len(which) == 1 < len(weights):  # edges of equal weight share their potentials
         weights, which = np.unique(weights, return_inverse=True)
     dense, lowest, spread = _potentials(weights[:, None, None] * tables.dense, axis=(0, 2, 3))
-    return Potentials(False, np.empty((0, 5)), dense, which, lowest[which], spread)
+    return Potentials(False, np.empty((0, 5)), dense, which.astype(np.uintp), lowest[which], spread)
 
 
 def _potentials(
