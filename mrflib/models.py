@@ -51,7 +51,7 @@ class PairwiseMRF:
         N, K = self.unary.shape
         self.shape: tuple[int, ...] = (N,)
 
-        ends = validate.array("edges", edges)
+        ends = edges if isinstance(edges, np.ndarray) else validate.array("edges", edges)
         self.edges = np.empty((0, 2), np.int64)
         if ends.size:
             self.edges = validate.indices("edges", ends, N, ("E", 2))
@@ -88,7 +88,7 @@ class PairwiseMRF:
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return what some nodes and some edges, by default all, cost under (N,) labels `x`."""
         N, K = self.unary.shape
-        pair = K * x.take(self.edges[edges, 0]) + x.take(self.edges[edges, 1])
+        pair = K * x[self.edges[edges, 0]] + x[self.edges[edges, 1]]
         if self.pairwise.ndim == 3:
             pair += K * K * np.arange(len(self.edges))[edges]
         own = self.unary.take(np.arange(0, N * K, K)[nodes] + x[nodes])
@@ -100,7 +100,7 @@ class PairwiseMRF:
 
 def _scale(weights: np.ndarray, costs: np.ndarray) -> np.ndarray:
     """Multiply, with 0 * inf = 0."""
-    return weights * np.where(weights == 0, 0.0, costs)
+    return weights * (costs if weights.all() else np.where(weights == 0, 0.0, costs))
 
 
 def chain(unary: ArrayLike, pairwise: ArrayLike) -> PairwiseMRF:

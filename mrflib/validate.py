@@ -55,6 +55,10 @@ def finite(name: str, value: ArrayLike, *shapes: tuple[int | str, ...]) -> np.nd
 
 def indices(name: str, value: ArrayLike, n: int, *shapes: tuple[int | str, ...]) -> np.ndarray:
     """Like `array`, for whole numbers in 0 ... n-1."""
+    if isinstance(value, np.ndarray) and value.dtype.kind in "iu" and value.size:
+        fits = not shapes or any(_fits(value.shape, shape) for shape in shapes)
+        if fits and value.min() >= 0 and value.max() < n:  # the usual case, and much quicker
+            return np.array(value, dtype=np.int64, order="C")
     result = array(name, value, *shapes)
     good = (result >= 0) & (result < n) & (result == np.floor(result))
     every(name, result, good, f"whole numbers from 0 to {n - 1}")

@@ -33,7 +33,7 @@ def cheapest(costs: np.ndarray, K: int) -> int:
     """Return the first label of lowest cost."""
     best, label = costs[0], 0
     for k in range(1, K):
-        label, best = k if costs[k] < best else label, min(best, costs[k])
+        label, best = k if costs[k] < best else label, least(best, costs[k])
     return label
 
 

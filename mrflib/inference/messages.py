@@ -28,7 +28,7 @@ def pair_cost(tables: Tables, e: int, side: int, j: int, k: int) -> float:
     if tables.linear:
         t = own(tables.lines, e)
         same, slope, far = tables.lines[t, 0], tables.lines[t, 1], tables.lines[t, 2]
-        return same if j == k else min(same + slope * abs(j - k), far)
+        return same if j == k else least(same + slope * abs(np.int32(j) - k), far)
     t = own(tables.dense[side], e)
     return tables.weights[own(tables.weights, e)] * tables.dense[side, t, j, k]
 

@@ -183,9 +183,9 @@ def backtrack(
     for i in nodes[::-1]:
         for k in range(K):
             costs[k] = beliefs[i, k]
-        while n >= 0 and ends[forward[n]] == i:
-            e, side, chosen, _ = crossing(ends, forward[n] ^ 1)
-            add_pair_costs(tables, e, side, labels[chosen], costs, K)
+        while n >= 0 and ends[forward[np.uintp(n)]] == i:
+            e, side, chosen, _ = crossing(ends, forward[np.uintp(n)] ^ 1)
+            add_pair_costs(tables, e, side, np.uintp(labels[chosen]), costs, K)
             n -= 1
         label = cheapest(costs, K)
         labels[i] = label if costs[label] < np.inf else cheapest(beliefs[i], K)

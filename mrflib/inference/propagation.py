@@ -211,7 +211,7 @@ class Propagation:
 
     def decode(self, forward_beliefs: np.ndarray) -> np.ndarray:
         """Return a labelling, from beliefs that hold the forward messages alone."""
-        labels, route = np.empty(len(self.beliefs), np.int64), self.route
+        labels, route = np.empty(len(forward_beliefs), np.int64), self.route
         passes.backtrack(
             route.nodes, route.forward, self.ends, self.tables, forward_beliefs, labels, self.width
         )

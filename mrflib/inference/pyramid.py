@@ -8,10 +8,9 @@ from ..models import PairwiseMRF, grid
 def coarsen(model: PairwiseMRF) -> PairwiseMRF:
     """Return the grid in which each block takes one label, for a model with one shared table."""
     H, W = model.shape
-    pairs = lambda values, axis: np.add.reduceat(values, range(0, values.shape[axis], 2), axis)
     across, down = _by_direction(model.weights, H, W)
-    unary = pairs(pairs(model.unary.reshape(H, W, -1), 0), 1)
-    return grid(unary, model.pairwise, (pairs(across[:, 1::2], 0), pairs(down[1::2], 1)))
+    unary = _pairs(_pairs(model.unary.reshape(H, W, -1), 0), 1)
+    return grid(unary, model.pairwise, (_pairs(across[:, 1::2], 0), _pairs(down[1::2], 1)))
 
 
 def refine(messages: np.ndarray, H: int, W: int) -> np.ndarray:
@@ -19,12 +18,22 @@ def refine(messages: np.ndarray, H: int, W: int) -> np.ndarray:
 
     An edge between blocks stands for two, so each gets half. So do the edges inside the block.
     """
-    fine = []
-    halves = _by_direction(messages / 2, (H + 1) // 2, (W + 1) // 2)
-    for coarse, shape in zip(halves, [(H, W - 1), (H - 1, W)]):
+    h, w = (H + 1) // 2, (W + 1) // 2
+    sources = []
+    for coarse, shape in zip(
+        _by_direction(np.arange(len(messages)), h, w), [(H, W - 1), (H - 1, W)]
+    ):
         rows, columns = (np.minimum(np.arange(n) // 2, m - 1) for n, m in zip(shape, coarse.shape))
-        fine.append(coarse[rows[:, None], columns].reshape(-1, messages.shape[1]))
-    return np.concatenate(fine)
+        sources.append(coarse[rows][:, columns])
+    return (messages / 2).take(np.concatenate(sources, axis=None), axis=0)
+
+
+def _pairs(values: np.ndarray, axis: int) -> np.ndarray:
+    """Add up the entries along an axis two by two. An odd one out stays as it is."""
+    every_other = lambda start: values[(slice(None),) * axis + (slice(start, None, 2),)]
+    sums, second = every_other(0).copy(), every_other(1)
+    sums[tuple(map(slice, second.shape))] += second
+    return sums
 
 
 def _by_direction(values: np.ndarray, H: int, W: int) -> tuple[np.ndarray, np.ndarray]:

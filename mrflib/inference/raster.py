@@ -38,7 +38,7 @@ def send_round(unary: np.ndarray, tables: Tables, messages: np.ndarray) -> np.nd
     """
     H, W, K = unary.shape
     share = 0.5 if H > 1 and W > 1 else 1.0  # of a belief, for its row and for its column
-    belief, h, out = np.empty(K), np.empty(K), np.empty(K)
+    belief, h = np.empty(K), np.empty(K)
     lows = np.empty((H, W, 3))
     for side in range(2):
         for row in range(H):
@@ -58,9 +58,7 @@ def send_round(unary: np.ndarray, tables: Tables, messages: np.ndarray) -> np.nd
                         for k in range(K):  # take out what the receiver said, never as inf - inf
                             said = messages[e, k]
                             h[k] = share * belief[k] - (said if said < np.inf else 0.0)
-                        lows[r, c, n] = min_sum(tables, e, side, h, out, K)
-                        for k in range(K):
-                            messages[e, k] = out[k]
+                        lows[r, c, n] = min_sum(tables, e, side, h, messages[e], K)
     return lows
 
 

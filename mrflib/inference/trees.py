@@ -34,6 +34,7 @@ def best_labelling(state: Propagation) -> tuple[np.ndarray, float]:
     beliefs = state.evidence()[0]
     _walk(state, beliefs, np.empty((0, 0)), outwards=False)
     labels = state.decode(beliefs)
+    del beliefs  # its memory can serve again, and fresh memory is slow
     energy = state.model.energy(labels)
     if energy == np.inf:
         raise NoLabellingError
