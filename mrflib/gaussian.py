@@ -204,6 +204,36 @@ def moments(
     precision: np.ndarray, information: np.ndarray, negligible: float = NEGLIGIBLE
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return (N, D) means and (N, D, D) covariances: 0 and inf where there is no precision."""
+    inverse, sound = _inverses(np.moveaxis(precision, 0, -1))
+    means = np.einsum("ijn,nj->ni", inverse, information, order="C")
+    covariances = np.moveaxis(inverse, -1, 0).copy()
+    if not sound.all():
+        rest = np.flatnonzero(~sound)
+        means[rest], covariances[rest] = _along_axes(precision[rest], information[rest], negligible)
+    return means, covariances
+
+
+@np.errstate(all="ignore")
+def _inverses(matrices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Invert symmetric (D, D, N) `matrices` all at once, and say which were far from singular.
+
+    For small D this elimination is many times quicker than a LAPACK call for each.
+    """
+    work, sound = matrices.copy(), np.True_
+    for p in range(len(work)):
+        row, reciprocal = work[p].copy(), 1 / work[p, p]
+        sound = sound & (reciprocal > 0)
+        work -= row[:, None] * (row * reciprocal)
+        work[p] = work[:, p] = row * reciprocal
+        work[p, p] = -reciprocal
+    condition = -np.einsum("iin->n", matrices) * np.einsum("iin->n", work)  # an upper bound
+    return -work, sound & (condition < 1e8)
+
+
+def _along_axes(
+    precision: np.ndarray, information: np.ndarray, negligible: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Like `moments`, direction by direction, so that some may be unobserved."""
     strengths, axes = np.linalg.eigh(precision)
     known = strengths > negligible * strengths[:, -1:]
     spreads = 1 / np.where(known, strengths, np.inf)

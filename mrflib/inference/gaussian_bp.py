@@ -23,7 +23,8 @@ from .. import validate
 from ..gaussian import NEGLIGIBLE, GaussianMRF, as_variances, bare_graph, moments
 from ..progress import track
 from .belief_propagation import ConvergenceWarning
-from .schedules import Route, plan_route
+from .compiler import width_for
+from .schedules import Route, crossing, plan_route
 
 TOLERANCE = 1e-10
 
@@ -133,10 +134,11 @@ def _advance(
 ) -> None:
     """Send every message once, changing `messages` and `beliefs` in place."""
     if schedule == "parallel":
-        order, source = np.arange(len(messages)), (messages.copy(), beliefs.copy())
+        order, source = np.arange(len(messages), dtype=np.uint32), (messages.copy(), beliefs.copy())
     else:
         order, source = np.concatenate([route.forward, route.backward]), (messages, beliefs)
-    _send(order, model.edges.ravel(), model.smoothness, *source, messages, beliefs)
+    width = width_for(len(model.edges), beliefs.shape[1])
+    _send(order, model.edges.ravel(), model.smoothness, *source, messages, beliefs, width)
 
 
 def _rounds(
@@ -144,14 +146,15 @@ def _rounds(
 ) -> Iterator[GaussianBeliefs]:
     messages, beliefs = _start(model)
     means, covariances = _moments(beliefs, NEGLIGIBLE)
+    precision = _traces(beliefs)
     residuals: list[float] = []
     converged, tree = False, None
     yield _result(model, messages.copy(), means, covariances, converged, residuals)
     for _ in track(range(rounds), "Gaussian belief propagation"):
-        old_means, old_precision = means, beliefs.trace(axis1=1, axis2=2)
+        old_means, old_precision = means, precision
         _advance(model, route, schedule, messages, beliefs)
         means, covariances = _moments(beliefs, NEGLIGIBLE)
-        precision = beliefs.trace(axis1=1, axis2=2)
+        precision = _traces(beliefs)
         scale = max(abs(means).max(), model.scale) or 1.0
         growth = abs(precision - old_precision) / np.where(precision > 0, precision, 1)
         residuals.append(max(abs(means - old_means).max() / scale, growth.max()))
@@ -180,6 +183,10 @@ def _error(model: GaussianMRF, tree: GaussianMRF, route: Route, means: np.ndarra
     beliefs[..., -1] = model.gradient(means.reshape(model.shape)).reshape(means.shape)
     _advance(tree, route, "sweep", messages, beliefs)
     return float(abs(_moments(beliefs, 0.0)[0]).max())
+
+
+def _traces(beliefs: np.ndarray) -> np.ndarray:
+    return np.einsum("nii->n", beliefs[..., :-1])
 
 
 def _moments(beliefs: np.ndarray, negligible: float) -> tuple[np.ndarray, np.ndarray]:
@@ -216,17 +223,19 @@ def _send(
     old_beliefs: np.ndarray,
     messages: np.ndarray,
     beliefs: np.ndarray,
+    width: tuple,
 ) -> None:
     """Compute messages from the old arrays, which in a sweep are the new ones too."""
-    D = beliefs.shape[1]
+    D = len(width) or beliefs.shape[1]
     work = np.empty((D, 2 * D + 1))  # [P + s I | P | h]
     for d in order:
-        s = smoothness[d >> 1]
+        e, _, sender, receiver = crossing(ends, d)
+        s, reply = smoothness[e], np.uintp(d ^ 1)
         if s == 0:
             continue
         for r in range(D):
             for c in range(D + 1):
-                work[r, D + c] = old_beliefs[ends[d], r, c] - old_messages[d ^ 1, r, c]
+                work[r, D + c] = old_beliefs[sender, r, c] - old_messages[reply, r, c]
             for c in range(D):
                 work[r, c] = work[r, D + c] + (s if r == c else 0.0)
         for pivot in range(D):  # Gauss-Jordan elimination, which leaves a diagonal on the left
@@ -238,5 +247,5 @@ def _send(
         for r in range(D):
             for c in range(D + 1):
                 new = s / work[r, r] * work[r, D + c]
-                beliefs[ends[d ^ 1], r, c] += new - messages[d, r, c]
+                beliefs[receiver, r, c] += new - messages[d, r, c]
                 messages[d, r, c] = new

@@ -13,17 +13,8 @@ import numpy as np
 from .arithmetic import cheapest
 from .compiler import compiled, fixed, inlined, least, most, vector
 from .messages import add_pair_costs, message
+from .schedules import crossing
 from .tables import Potentials, Tables
-
-
-@inlined
-def crossing(ends: np.ndarray, d: int) -> tuple[np.uintp, np.uintp, np.uintp, np.uintp]:
-    """Return message d's edge, side, sender and receiver.
-
-    They are unsigned, which spares compiled code the test for counting from the end.
-    """
-    sender, receiver = ends[np.uintp(d)], ends[np.uintp(d ^ 1)]
-    return np.uintp(d >> 1), np.uintp(d & 1), np.uintp(sender), np.uintp(receiver)
 
 
 @inlined

@@ -58,7 +58,9 @@ def send_round(unary: np.ndarray, tables: Tables, messages: np.ndarray) -> np.nd
                         for k in range(K):  # take out what the receiver said, never as inf - inf
                             said = messages[e, k]
                             h[k] = share * belief[k] - (said if said < np.inf else 0.0)
-                        lows[r, c, n] = min_sum(tables, e, side, h, messages[e], K)
+                        lows[r, c, n] = min_sum(
+                            tables, np.uintp(e), np.uintp(side), h, messages[e], K
+                        )
     return lows
 
 

@@ -10,6 +10,7 @@ import numba
 import numpy as np
 
 from ..models import PairwiseMRF
+from .compiler import inlined
 
 
 class Route(NamedTuple):
@@ -24,6 +25,16 @@ class Route(NamedTuple):
     def backward(self) -> np.ndarray:
         """The replies, last first."""
         return self.forward[::-1] ^ np.uint32(1)
+
+
+@inlined
+def crossing(ends: np.ndarray, d: int) -> tuple[np.uintp, np.uintp, np.uintp, np.uintp]:
+    """Return message d's edge, side, sender and receiver.
+
+    They are unsigned, which spares compiled code the test for counting from the end.
+    """
+    sender, receiver = ends[np.uintp(d)], ends[np.uintp(d ^ 1)]
+    return np.uintp(d >> 1), np.uintp(d & 1), np.uintp(sender), np.uintp(receiver)
 
 
 def plan_route(model: PairwiseMRF) -> Route:

@@ -1,16 +1,16 @@
 """The compiled sweeps of the Gibbs sampler: the algorithm as it is taught, for any model."""
 
-import math
-
 import numba
 import numpy as np
 
+from .arithmetic import boltzmann
+from .compiler import least
 from .neighbours import Neighbours
 
 Record = tuple[int, np.ndarray, np.ndarray, np.ndarray]
 """How often to keep a sample, then the label counts, energies and samples to fill in."""
 
-_compiled = numba.njit(cache=True, error_model="numpy", nogil=True)
+_compiled = numba.njit(cache=True, error_model="numpy", nogil=True, fastmath={"nnan", "nsz"})
 
 
 @_compiled
@@ -46,10 +46,12 @@ def redraw(
             lowest = np.inf
             for k in range(K):
                 cost[1, k] += cost[0, k]
-                lowest = cost[1, k] if cost[1, k] < lowest else lowest
+                lowest = least(lowest, cost[1, k])
+            for k in range(K):
+                cost[1, k] = boltzmann((cost[1, k] - lowest) / T)
             total = 0.0
             for k in range(K):
-                total += math.exp((lowest - cost[1, k]) / T)
+                total += cost[1, k]
                 cost[1, k] = total
             label = 0
             for k in range(K - 1):

@@ -10,8 +10,9 @@ from ..models import NoLabellingError
 from . import rows
 from .compiler import compiled, vector
 from .messages import message
-from .passes import absorb, count_in, crossing, leave_out
+from .passes import absorb, count_in, leave_out
 from .propagation import Propagation
+from .schedules import crossing
 from .tables import Potentials, Tables
 
 
