@@ -12,6 +12,7 @@ dependencies:
   - jinja2>=3.1
   - jupyterlab>=4.2
   - lazy-loader>=0.4
+  - llvmlite>=0.44
   - matplotlib-base>=3.9
   - nbgrader>=0.9.5
   - numba>=0.61
@@ -21,7 +22,7 @@ dependencies:
   - psutil>=5.9
   - rich>=13.7
   - scikit-image>=0.25
-  - scipy>=1.14
+  - scipy>=1.15
   # Tests
   - hatchling>=1.27
   - hmmlearn>=0.3.3

@@ -181,3 +181,20 @@ def test_a_run_can_go_on_from_its_own_messages(seed):
 def test_a_bad_option_is_named(solve, options, message):
     with pytest.raises(ValueError, match=message):
         solve(mrf.chain(np.zeros((2, 2)), ISING), **options)
+
+
+@pytest.mark.parametrize("schedule", ["sweep", "parallel"])
+@pytest.mark.parametrize("K", [3, 9, 20])
+def test_damping_keeps_a_forbidden_label_forbidden(K, schedule):
+    """Mixing +inf with +inf must give +inf. Rearranged as a + d (b - a), it gives NaN."""
+    rng = np.random.default_rng(K)
+    distance = abs(np.arange(K)[:, None] - np.arange(K))
+    unary = rng.random((4, K))
+    unary[0, 1:] = np.inf  # which cuts the ring, so that BP is exact
+    ring = [(0, 1), (1, 2), (2, 3), (3, 0)]
+    model = mrf.PairwiseMRF(unary, ring, np.where(distance > 1, np.inf, 0.3 * distance))
+    truth, options = brute_force(model), {"damping": 0.3, "schedule": schedule}
+    assert_allclose(mrf.sum_product(model, **options).marginals, truth.marginals, atol=1e-7)
+    best = mrf.max_product(model, **options)
+    assert best.converged and best.energy == pytest.approx(truth.energy)
+    assert (best.beliefs[1, 2:] == np.inf).all()

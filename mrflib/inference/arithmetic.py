@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
-from .compiler import inlined, inlined_in_order, least
+from .compiler import inlined, least
 
 _LARGEST_COST = 708.0  # exp(-708) is about the smallest float that has all its digits
 _LN2_HEAD, _LN2_TAIL = 0.6931471803691238, 1.9082149292705877e-10  # n * head is exact
 _SERIES = tuple((1 / math.factorial(n), 1 / math.factorial(n + 1)) for n in range(12, -1, -2))
 
 
-@inlined_in_order
+@inlined
 def boltzmann(cost: float) -> float:
     """Return exp(-cost) for a cost of 0 or more, and 0 beyond 708.
 

@@ -1,4 +1,4 @@
-"""How the message kernels are compiled, and what lets numba make them fast.
+"""How the kernels are compiled, and what lets numba make them fast.
 
 No algorithm lives here. To read the kernels, take `vector` as ``np.empty(K)``, `fixed` as doing
 nothing, and `least` and `most` as `min` and `max`.
@@ -13,19 +13,20 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic, overload
 from numpy.lib.stride_tricks import as_strided
 
-# These flags let sums and minima be reordered, and so vectorised, but keep the meaning of inf.
 _OPTIONS: dict[str, Any] = {
     "cache": True,
     "error_model": "numpy",
-    "fastmath": {"contract", "nsz", "nnan", "reassoc"},
+    "fastmath": {"contract", "nsz", "nnan"},  # lets minima be vectorised, and keeps +inf as it is
     "no_cfunc_wrapper": True,
+    "nogil": True,
 }
 compiled = numba.njit(**_OPTIONS)
 # Kernels allocate nothing, so they can do without reference counts, which would double their time.
 _INLINED: dict[str, Any] = _OPTIONS | {"forceinline": True, "_nrt": False}
-_IN_ORDER: dict[str, Any] = _INLINED | {"fastmath": {"contract", "nsz", "nnan"}}
 inlined: Any = numba.njit(**_INLINED)
-inlined_in_order: Any = numba.njit(**_IN_ORDER)
+# To vectorise a sum is to rearrange it. That can turn costs of +inf into NaN, so keep it from them.
+_REARRANGED: dict[str, Any] = _INLINED | {"fastmath": _OPTIONS["fastmath"] | {"reassoc"}}
+inlined_finite: Any = numba.njit(**_REARRANGED)
 
 # A model of this many edges repays compiling the kernels for its own number of labels, if few.
 MANY_EDGES = 20_000

@@ -11,11 +11,11 @@ Given a uniform random number u, the node takes label 1 if gap / T <= log(u / (1
 import math
 from typing import NamedTuple
 
-import numba
 import numpy as np
 from scipy import sparse
 
 from ..models import PairwiseMRF
+from .compiler import compiled
 from .sweeps import Record, keep
 
 _MODERATE = 1e6  # the largest cost / T at which sums of costs keep about ten decimal places
@@ -62,7 +62,7 @@ def quadratic(model: PairwiseMRF) -> Quadratic:
     return Quadratic(own, link, start, node, rest.data)
 
 
-@numba.njit(cache=True, error_model="numpy", nogil=True, fastmath={"contract"})
+@compiled
 def flip(
     model: Quadratic,
     energy: np.ndarray,

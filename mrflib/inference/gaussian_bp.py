@@ -166,7 +166,9 @@ def _rounds(
 
 def _spanning_tree(model: GaussianMRF) -> tuple[GaussianMRF, Route]:
     """Return the model with only its stiffest spanning forest of edges, and the route over it."""
-    kept = minimum_spanning_tree(sparse.triu(model.laplacian(), 1)).tocoo()
+    links = sparse.triu(model.laplacian(), 1, format="coo")
+    ends = tuple(end.astype(np.int32) for end in links.coords)  # older scipy takes no others
+    kept = minimum_spanning_tree(sparse.csr_array((links.data, ends), links.shape)).tocoo()
     tree = copy.copy(model)
     tree.edges, tree.smoothness = np.column_stack(kept.coords).astype(np.int64), -kept.data
     tree.edges.flags.writeable = tree.smoothness.flags.writeable = False

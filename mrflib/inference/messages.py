@@ -9,7 +9,7 @@ knows K at compile time gets unrolled loops.
 import numpy as np
 
 from .arithmetic import boltzmann, cheapest, lower_to_zero
-from .compiler import inlined, least
+from .compiler import inlined, inlined_finite, least
 from .tables import FEWEST_LINEAR_LABELS, Potentials, Tables
 
 # A sum of probabilities below this may have lost terms that matter to underflow.
@@ -103,7 +103,7 @@ def distance_transform(h: np.ndarray, slope: float, cap: float, out: np.ndarray,
     return low
 
 
-@inlined
+@inlined_finite
 def weighted_sum(
     potentials: Potentials, e: int, side: int, h: np.ndarray, out: np.ndarray, K: int
 ) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..models import NoLabellingError
 from .arithmetic import boltzmann
-from .compiler import compiled, least, width_for
+from .compiler import compiled, inlined_finite, least, width_for
 
 
 def lowered(costs: np.ndarray, temperature: float = 1.0) -> tuple[np.ndarray, np.ndarray]:
@@ -66,8 +66,14 @@ def _exponentiate(costs: np.ndarray) -> None:
 def _normalise(weights: np.ndarray, width: tuple) -> None:
     K = len(width) or weights.shape[1]
     for i in range(len(weights)):
-        total = 0.0
+        shrink = 1 / _total(weights[i], K)
         for k in range(K):
-            total += weights[i, k]
-        for k in range(K):
-            weights[i, k] *= 1 / total
+            weights[i, k] *= shrink
+
+
+@inlined_finite
+def _total(weights: np.ndarray, K: int) -> float:
+    total = 0.0
+    for k in range(K):
+        total += weights[k]
+    return total

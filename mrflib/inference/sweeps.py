@@ -1,19 +1,16 @@
 """The compiled sweeps of the Gibbs sampler: the algorithm as it is taught, for any model."""
 
-import numba
 import numpy as np
 
 from .arithmetic import boltzmann
-from .compiler import least
+from .compiler import compiled, least
 from .neighbours import Neighbours
 
 Record = tuple[int, np.ndarray, np.ndarray, np.ndarray]
 """How often to keep a sample, then the label counts, energies and samples to fill in."""
 
-_compiled = numba.njit(cache=True, error_model="numpy", nogil=True, fastmath={"nnan", "nsz"})
 
-
-@_compiled
+@compiled
 def redraw(
     graph: Neighbours,
     unary: np.ndarray,
@@ -61,7 +58,7 @@ def redraw(
         keep(x, energy, first + s, record)
 
 
-@_compiled
+@compiled
 def keep(x: np.ndarray, energy: float, sweep: int, record: Record) -> None:
     """Record a sweep, unless it is burn-in. The count of label 0 is left to be worked out."""
     every, counts, energies, samples = record
