@@ -58,9 +58,9 @@ def _bar(description: str) -> Iterator[Callable[[float], object]]:
         from rich.progress import Progress
 
         console = Console(stderr=True)
-        hidden = not console.is_interactive
-        with Progress(
-            console=console, transient=True, redirect_stdout=False, disable=hidden
-        ) as bar:
+        if not console.is_interactive:  # a log file
+            yield lambda done: None
+            return
+        with Progress(console=console, transient=True, redirect_stdout=False) as bar:
             task = bar.add_task(escape(description), total=1)
             yield lambda done: bar.update(task, completed=done)
