@@ -1,5 +1,9 @@
 """Every way in which a message can be computed, against its definition in plain numpy."""
 
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from brute_force import brute_force
@@ -9,6 +13,7 @@ from scipy.special import logsumexp, softmax
 import mrflib as mrf
 from mrflib.gaussian import moments
 from mrflib.inference import compiler, propagation, rows
+from mrflib.inference.stale import discard_stale
 
 LOOPS = np.array([(0, 1), (2, 1), (2, 0), (2, 3), (3, 0), (4, 3)])
 
@@ -123,3 +128,20 @@ def test_moments_of_sound_and_singular_precisions_side_by_side(D):
     assert_allclose(covariances[known], inverse[known], rtol=1e-4)
     assert_allclose(covariances[::4], inverse[::4], atol=1e-13)
     assert np.isinf(covariances[~known]).all()
+
+
+def test_a_change_to_a_called_kernel_reaches_its_cached_caller(tmp_path):
+    header = "import numba\n@numba.njit(cache=True)\n"
+    (tmp_path / "caller.py").write_text(f"from kernel import f\n{header}def g(): return f()")
+    environment = {name: value for name, value in os.environ.items() if "NUMBA" not in name}
+
+    def answer(source):
+        (tmp_path / "kernel.py").write_text(f"{header}def f(): return {source}")
+        discard_stale(tmp_path)
+        command = [sys.executable, "-c", "import caller; print(caller.g())"]
+        return int(subprocess.check_output(command, cwd=tmp_path, env=environment))
+
+    assert [answer("1"), answer("22")] == [1, 22]
+    cached = set(tmp_path.glob("__pycache__/*.nbi"))
+    discard_stale(tmp_path)
+    assert len(cached) == 2 and all(index.exists() for index in cached)

@@ -4,6 +4,7 @@ No algorithm lives here. To read the kernels, take `vector` as ``np.empty(K)``, 
 nothing, and `least` and `most` as `min` and `max`.
 """
 
+from pathlib import Path
 from typing import Any
 
 import numba
@@ -12,6 +13,10 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic, overload
 from numpy.lib.stride_tricks import as_strided
+
+from .stale import discard_stale
+
+discard_stale(Path(__file__).parent)
 
 _OPTIONS: dict[str, Any] = {
     "cache": True,

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,12 +23,20 @@ SAFE_COST = 650.0
 BATCH = 10**8
 
 
+class Evidence(NamedTuple):
+    """What each node believes before it has heard from any other."""
+
+    beliefs: np.ndarray  # (N, K)
+    floor: float  # the cost / T that was taken out of them
+
+
 class Propagation:
     """Messages and beliefs: sum-product at `temperature`, or min-sum if that is None.
 
     A belief is the node's unary cost plus all the messages that come to it. Both are kept as
     costs, unless sum-product is sure not to underflow; they are then `scaled` probabilities,
-    exp(-cost), and a round needs no exp or log.
+    exp(-cost), and a round needs no exp or log. `graph` holds what every compiled pass needs to
+    know of the model.
     """
 
     def __init__(
@@ -75,24 +84,24 @@ class Propagation:
             self.messages = np.exp(start[..., :1] - start) if self.scaled else start
             self.beliefs = self.collect(np.arange(2 * E, dtype=np.uint32))
 
-    def evidence(self) -> tuple[np.ndarray, float]:
-        """Return the unary costs as new beliefs, and the cost / T that was taken out of them."""
+    def evidence(self) -> Evidence:
+        """Return the unary costs as a new array of beliefs."""
         if self.temperature is None:
-            return self.model.unary.copy(), 0.0
+            return Evidence(self.model.unary.copy(), 0.0)
         costs, lows = rows.lowered(self.model.unary, self.temperature)
-        return rows.exponentiated(costs) if self.scaled else costs, lows.sum()
+        return Evidence(rows.exponentiated(costs) if self.scaled else costs, lows.sum())
 
     # These arrays are made when they are first wanted, as `trees` does without them.
 
     @cached_property
-    def unary(self) -> tuple[np.ndarray, float]:
+    def unary(self) -> Evidence:
         """The `evidence`, which must not be changed."""
-        return (self.model.unary, 0.0) if self.temperature is None else self.evidence()
+        return Evidence(self.model.unary, 0.0) if self.temperature is None else self.evidence()
 
     @cached_property
     def beliefs(self) -> np.ndarray:
         """(N, K), not normalised."""
-        return self.unary[0].copy()
+        return self.unary.beliefs.copy()
 
     @cached_property
     def messages(self) -> np.ndarray:
@@ -111,7 +120,7 @@ class Propagation:
             change = 0.0
         elif self.schedule == "parallel":
             old, self.beliefs = self.beliefs, self.spare
-            self.beliefs[:], self.spare = self.unary[0], old
+            self.beliefs[:], self.spare = self.unary.beliefs, old
             change, self.taken_out = self._send(passes.send_at_once, old)
         else:
             # Each half starts without the messages that it is about to replace.
@@ -142,7 +151,7 @@ class Propagation:
 
     def collect(self, order: np.ndarray) -> np.ndarray:
         """Return the beliefs that the unary costs and the messages in `order` add up to."""
-        beliefs = self.unary[0].copy()
+        beliefs = self.unary.beliefs.copy()
         passes.collect(order, self.ends, self.messages, beliefs, self.scaled, self.width)
         return beliefs
 
@@ -207,7 +216,7 @@ class Propagation:
             picked = slice(0, None, 2) if self.schedule == "parallel" else self.route.forward
             exponent -= np.bincount(self.ends[picked], minlength=len(exponent))
             edges = self.log_scale(self.taken_out)
-        return float((exponent * self.log_totals(self.beliefs)).sum() + edges - self.unary[1])
+        return float((exponent * self.log_totals(self.beliefs)).sum() + edges - self.unary.floor)
 
     def decode(self, forward_beliefs: np.ndarray) -> np.ndarray:
         """Return a labelling, from beliefs that hold the forward messages alone."""

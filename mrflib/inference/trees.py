@@ -32,7 +32,7 @@ def marginals(state: Propagation) -> tuple[np.ndarray, float]:
 
 def best_labelling(state: Propagation) -> tuple[np.ndarray, float]:
     """Return an optimum and its energy. On a chain this is Viterbi's algorithm."""
-    beliefs = state.evidence()[0]
+    beliefs = state.evidence().beliefs
     _walk(state, beliefs, np.empty((0, 0)), outwards=False)
     labels = state.decode(beliefs)
     del beliefs  # its memory can serve again, and fresh memory is slow
@@ -70,7 +70,8 @@ def _send(
 ) -> float:
     """Take some steps of the way in or out, adding each message to its receiver's belief.
 
-    On the way in, sum-product keeps each step's message and returns their `count_in`.
+    On the way in, sum-product keeps each step's message and returns the log of all that their
+    normalisations took out.
     """
     K, scaled = len(width) or beliefs.shape[1], tables is None
     h, out, scratch = vector(width, K), vector(width, K), vector(width, K)
