@@ -204,9 +204,9 @@ def moments(
     precision: np.ndarray, information: np.ndarray, negligible: float = NEGLIGIBLE
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return (N, D) means and (N, D, D) covariances: 0 and inf where there is no precision."""
-    inverse, sound = _inverses(np.moveaxis(precision, 0, -1))
+    inverse, sound = _inverses(precision.transpose(1, 2, 0))
     means = np.einsum("ijn,nj->ni", inverse, information, order="C")
-    covariances = np.moveaxis(inverse, -1, 0).copy()
+    covariances = inverse.transpose(2, 0, 1).copy()
     if not sound.all():
         rest = np.flatnonzero(~sound)
         means[rest], covariances[rest] = _along_axes(precision[rest], information[rest], negligible)

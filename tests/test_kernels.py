@@ -13,7 +13,7 @@ from scipy.special import logsumexp, softmax
 import mrflib as mrf
 from mrflib.gaussian import moments
 from mrflib.inference import compiler, propagation, rows
-from mrflib.inference.stale import discard_stale
+from mrflib.inference.caching import discard_stale
 
 LOOPS = np.array([(0, 1), (2, 1), (2, 0), (2, 3), (3, 0), (4, 3)])
 

@@ -1,6 +1,7 @@
 """Long work shows a bar, in a terminal and in a notebook, and can be interrupted."""
 
 import io
+import os
 import sys
 from contextlib import contextmanager
 from types import SimpleNamespace
@@ -22,10 +23,12 @@ def bars(monkeypatch):
     log = SimpleNamespace(now=0, events=[])
 
     @contextmanager
-    def bar(description):
-        log.events.append(description)
+    def bar():
+        def draw(text, done):
+            log.events += [done] if text in log.events else [text, done]
+
         try:
-            yield log.events.append
+            yield draw
         finally:
             log.events.append("removed")
 
@@ -58,6 +61,7 @@ def test_the_bar_goes_when_the_loop_breaks(bars):
 def test_solvers_report_their_progress(bars, monkeypatch, solve):
     monkeypatch.setattr(progress, "DELAY", 0)
     monkeypatch.setattr(progress, "REDRAW", 0)
+    monkeypatch.setattr(progress, "_watch", lambda finished: None)  # no bar for compiling
     getattr(mrf, solve)(mrf.chain(np.zeros((3000, 2)), np.eye(2)))
     assert max(event for event in bars.events if isinstance(event, float)) > 0.8
     assert bars.events[-1] == "removed"
@@ -108,3 +112,44 @@ def test_a_notebook_gets_a_bar_and_its_stop_button_works():
     assert shown[1]["data"]["text/html"].startswith("Gibbs sampling <progress")
     assert shown[-1]["data"] == {}  # nothing stays in the saved notebook
     assert len({content["transient"]["display_id"] for content in shown}) == 1
+
+
+def drawn_by(cells, **environment):
+    """Run cells in a new kernel, with no delay. Return what each drew, as text."""
+    manager, client = start_new_kernel(env=os.environ | environment)
+    start = (
+        "import time, mrflib as mrf; from mrflib import display as viz, progress\n"
+        "viz.use_course_style(); viz.use_course_style(); progress.REDRAW = 0.01\n"
+    )
+    drawn = []
+
+    def note(message):
+        if "display_data" in message["msg_type"]:
+            drawn[-1].append(message["content"]["data"].get("text/html", ""))
+
+    try:
+        client.execute_interactive(start, timeout=300)
+        for delay, cell in cells:
+            client.execute_interactive(f"progress.DELAY = {delay}", silent=True, timeout=300)
+            drawn.append([])
+            client.execute_interactive(cell, output_hook=note, timeout=300)
+    finally:
+        client.stop_channels()
+        manager.shutdown_kernel(now=True)
+    return drawn
+
+
+def test_a_long_cell_says_why_it_is_running_and_leaves_nothing(tmp_path):
+    solve = "mrf.gaussian_bp(mrf.gaussian_chain([0, 1], 1, 1))"
+    cells = [(1000, "1 + 1"), (0, "time.sleep(0.5); 1 / 0"), (0, solve), (0, solve)]
+    quick, failing, first, second = drawn_by(cells, NUMBA_CACHE_DIR=str(tmp_path))
+    assert quick == []
+    assert failing[1].startswith("Still running (0 s) <progress></progress>")
+    assert failing.count("") == 2  # one bar, made and removed
+    assert any(text.startswith("Compiling") for text in first)
+    assert not any(text.startswith("Compiling") for text in second)
+    assert failing[-1] == first[-1] == ""
+
+
+def test_a_graded_cell_says_nothing():
+    assert drawn_by([(0, "time.sleep(0.5)")], NBGRADER_EXECUTION="autograde") == [[]]

@@ -28,6 +28,8 @@ def refresh(path: Path) -> None:
             raise ValueError(f"{path.name} is unchanged, because a cell failed.\n{error}") from None
     notebook.metadata.language_info = {"name": "python", "pygments_lexer": "ipython3"}
     for cell in notebook.cells:
+        if cell.cell_type == "code":  # a progress bar leaves an empty output
+            cell.outputs = [output for output in cell.outputs if output.get("data") != {}]
         for output in cell.get("outputs", []):
             output.get("data", {}).pop(_WIDGET, None)
             if output.get("name") == "stderr":

@@ -5,6 +5,7 @@ and captions (strings). `show_panels` shows one such list, `animate` plays a vie
 and `explore` ties a view to controls. `COLOURS` names the course's colour-blind-safe palette.
 """
 
+from ..progress import track
 from .animation import animate
 from .controls import choice, explore, slider, switch, upload
 from .figures import COLOURS, show, show_difference, use_course_style
@@ -24,6 +25,7 @@ __all__ = [
     "show_panels",
     "slider",
     "switch",
+    "track",
     "upload",
     "use_course_style",
 ]

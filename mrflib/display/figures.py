@@ -14,6 +14,8 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 from PIL import Image
 
+from ..progress import watch_cells
+
 COLOURS = {
     "blue": "#0072b2",
     "red": "#d55e00",
@@ -27,7 +29,8 @@ COLOURS = {
 
 
 def use_course_style() -> None:
-    """Give all later matplotlib figures the course's look."""
+    """Give all later matplotlib figures the course's look, and long cells a sign of life."""
+    watch_cells()
     mpl.rcParams.update(
         {
             "axes.prop_cycle": mpl.rcsetup.cycler(color=list(COLOURS.values())),

@@ -4,7 +4,6 @@ No algorithm lives here. To read the kernels, take `vector` as ``np.empty(K)``, 
 nothing, and `least` and `most` as `min` and `max`.
 """
 
-from pathlib import Path
 from typing import Any
 
 import numba
@@ -14,9 +13,9 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic, overload
 from numpy.lib.stride_tricks import as_strided
 
-from .stale import discard_stale
+from .caching import look_after_cache
 
-discard_stale(Path(__file__).parent)
+look_after_cache()
 
 _OPTIONS: dict[str, Any] = {
     "cache": True,
