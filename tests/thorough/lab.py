@@ -36,7 +36,7 @@ def server(arguments, scratch, cwd=None):
     url = lambda path: f"http://127.0.0.1:{port}/{path}?token=test"
     with (scratch / "log").open("w") as log:
         process = subprocess.Popen(
-            [sys.executable, *arguments], cwd=cwd, env=os.environ | folders, stderr=log
+            [sys.executable, *arguments], cwd=cwd, env=os.environ | folders, stdout=log, stderr=log
         )
         try:
             while not _answers(url("api/status")):

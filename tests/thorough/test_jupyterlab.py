@@ -84,6 +84,22 @@ def test_slider_redraws_the_sample(notebook, expect):
     expect(cell).to_contain_text("a sample: 2")  # with γ = 0, over a fifth of the pixels
 
 
+def test_a_long_cell_shows_a_bar_until_it_is_stopped(notebook, expect, tmp_path):
+    notebook.cell("ex-2-1-check")
+    notebook.command("notebook:insert-cell-below")
+    notebook.command("notebook:enter-edit-mode")
+    notebook.page.keyboard.insert_text("while True: pass")
+    notebook.page.keyboard.press("Control+Enter")
+    cell = notebook.page.locator(".jp-Cell.jp-mod-active")
+    expect(cell).to_contain_text(re.compile(r"Still running \(\d+ s\)"))
+    expect(cell.locator("progress")).to_be_visible()
+    notebook.page.screenshot(path=tmp_path / "bar.png")
+    notebook.command("notebook:interrupt-kernel")
+    expect(cell).to_contain_text("KeyboardInterrupt")
+    expect(cell.locator("progress")).to_have_count(0)
+    notebook.page.screenshot(path=tmp_path / "stopped.png")
+
+
 def upload(notebook, path):
     cell = notebook.cell("yours-demo")
     with notebook.page.expect_file_chooser() as chooser:
