@@ -85,7 +85,7 @@ def worked_notebook(chapter: str, student: int) -> NotebookNode:
             cell.source = f"Placeholder answer {student}."
             continue
         samples = sample_answers(chapter)[label(key(cell))]
-        mistakes = [mistake for mistake in samples if mistake not in ("", "timeout")]
+        mistakes = [mistake for mistake in samples if mistake not in ("", "timeout")] or [""]
         [mistake] = rng.choices(mistakes, [0.4**k for k in range(len(mistakes))])
         name, code = rng.choice(samples["" if rng.random() < skill else mistake])
         function = list(sources.functions(cell.source))[-1]
