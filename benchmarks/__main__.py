@@ -25,7 +25,7 @@ NAMES = sorted(
 def main(names: tuple[str, ...], match: str, cpu: bool) -> None:
     """Time mrflib beside its peers: the benchmarks named, or all of them.
 
-    The peers come from `pip install -e ".[bench]"` and `pip install --no-deps pgmax==0.6.1`.
+    The peers come from `pip install -e ".[bench,test]"` and `pip install --no-deps pgmax==0.6.1`.
     """
     click.echo(
         f"Median {'CPU' if cpu else 'wall-clock'} times. Python {platform.python_version()}, "

@@ -2,8 +2,11 @@
 
 In every kernel, edge `e` is crossed from its node ``edges[e, side]``, the sender, to the other.
 `h` (K,) is what the sender believes without the receiver's help, and the message is written to
-`out` (K,), a different array. The kernels are inlined into their callers, so a caller that
-knows K at compile time gets unrolled loops.
+`out` (K,), a different array. A kernel may overwrite `h`. The table of the other side, `side ^ 1`,
+has a row for each of the receiver's labels, and so suits a loop over the sender's.
+
+The kernels are inlined into their callers, so a caller that knows K at compile time gets unrolled
+loops.
 """
 
 import numpy as np
@@ -88,7 +91,7 @@ def distance_transform(h: np.ndarray, slope: float, cap: float, out: np.ndarray,
     """Set out[k] = min_j (h[j] + min(slope * |j - k|, cap)) - min(h), and return min(h).
 
     `left` is the cheapest way to walk to a label from its left, at `slope` a step. Each step
-    waits for the one before, so the walk from the right shares the loop. It overwrites `h`.
+    waits for the one before, so the walk from the right shares the loop.
     """
     low = left = right = np.inf
     for k in range(K):
@@ -161,7 +164,7 @@ def soft_min(
     scratch: np.ndarray,
     K: int,
 ) -> float:
-    """Like `min_sum`, with -log sum_j exp(-x_j) in place of min_j x_j. It overwrites `h`.
+    """Like `min_sum`, with -log sum_j exp(-x_j) in place of min_j x_j.
 
     The sum is taken over probabilities, which needs K exponentials and not K^2. An entry that
     comes out too small to trust is done again with costs.
@@ -197,7 +200,7 @@ def message(
     scratch: np.ndarray,
     K: int,
 ) -> float:
-    """Compute a normalised message, and return what was taken out of it. It overwrites `h`.
+    """Compute a normalised message, and return what was taken out of it.
 
     Given `tables` alone this is min-sum; given `potentials` alone, sum-product on scaled
     probabilities; given both, sum-product on costs.

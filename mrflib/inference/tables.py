@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..models import PairwiseMRF
+from . import rows
 
 # With fewer labels than this, K^2 plain steps are quicker than the O(K) recursions.
 FEWEST_LINEAR_LABELS = 6
@@ -82,14 +83,18 @@ def prepare(model: PairwiseMRF, temperature: float = 1.0) -> Tables:
 
     if not weights.all() and np.isinf(costs).any():  # the kernels must not meet 0 * inf
         costs, weights = model.edge_tables(), np.array([1 / temperature])
-    return Tables(False, np.empty((0, 3)), np.array([costs, costs.mT], order="C"), weights)
+    return Tables(False, np.empty((0, 3)), _both_ways(costs), weights)
+
+
+def _both_ways(tables: np.ndarray) -> np.ndarray:
+    return np.array([tables, tables.mT], order="C")
 
 
 def exponentiate(tables: Tables) -> Potentials:
     """Turn costs into potentials, once, so that no message has to."""
     if tables.linear:
-        same, slope, far = tables.lines.T
-        (same, far), lowest, spread = _potentials(np.array([same, far]), axis=0)
+        extremes, lowest, spread = _potentials(tables.lines[:, ::2])
+        (same, far), slope = extremes.T, tables.lines[:, 1]
         reach = np.ones(len(slope))  # the first distance that costs `far`
         ramp = tables.lines[slope < np.inf]
         reach[slope < np.inf] = np.ceil((ramp[:, 2] - ramp[:, 0]) / ramp[:, 1])
@@ -100,16 +105,14 @@ def exponentiate(tables: Tables) -> Potentials:
     weights, which = tables.weights, np.arange(tables.dense.shape[1])
     if len(which) == 1 < len(weights):  # edges of equal weight share their potentials
         weights, which = np.unique(weights, return_inverse=True)
-    dense, lowest, spread = _potentials(weights[:, None, None] * tables.dense, axis=(0, 2, 3))
+    K = tables.dense.shape[-1]
+    flat, lowest, spread = _potentials(weights[:, None] * tables.dense[0].reshape(-1, K * K))
+    dense = _both_ways(flat.reshape(-1, K, K))
     return Potentials(False, np.empty((0, 5)), dense, which.astype(np.uintp), lowest[which], spread)
 
 
-def _potentials(
-    costs: np.ndarray, axis: int | tuple[int, ...]
-) -> tuple[np.ndarray, np.ndarray, float]:
-    """Overwrite `costs` by exp(lowest - costs); return that, lowest and the spread."""
-    lowest = costs.min(axis=axis, keepdims=True)
-    lowest[lowest == np.inf] = 0.0
-    np.subtract(lowest, costs, out=costs)
-    spread = -float(costs.min())
-    return np.exp(costs, out=costs), lowest.ravel(), spread
+def _potentials(costs: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+    """Return exp(lowest - costs) for each row of `costs`, the rows' lowest, and their spread."""
+    above, lowest = rows.lowered(costs)
+    spread = float(above.max())
+    return rows.exponentiated(above), lowest, spread
