@@ -69,13 +69,17 @@ def stage(clone: Path, folder: Path) -> None:
     for path in (*pictures, *clone.glob("LICENSE")):
         (folder / path.relative_to(clone)).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(path, folder / path.relative_to(clone))
-    for path in (*guides, *clone.glob("data/README.md")):
+    for path in (*guides, *clone.glob("data/README.md"), *clone.glob("CHANGELOG.md")):
         (folder / path.relative_to(clone)).write_text(_markdown(path), encoding="utf-8")
     for path in sorted(clone.glob("notebooks/*.ipynb")):
         chapter = public_chapter(path, clone / "solutions" / path.name)
         nbformat.write(chapter, folder / "notebooks" / path.name)
     (folder / "api.rst").write_text(api_page(), encoding="utf-8")
-    contents = {"Chapters": "notebooks/*", "Guides": "docs/*", "Reference": "api\ndata/*"}
+    contents = {
+        "Chapters": "notebooks/*",
+        "Guides": "docs/*",
+        "Reference": "api\ndata/*\nCHANGELOG",
+    }
     index = _markdown(clone / "README.md") + "".join(
         f"\n```{{toctree}}\n:caption: {caption}\n:glob:\n:hidden:\n\n{pages}\n```\n"
         for caption, pages in contents.items()
