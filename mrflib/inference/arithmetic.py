@@ -38,11 +38,18 @@ def cheapest(costs: np.ndarray, K: int) -> int:
 
 
 @inlined
-def lower_to_zero(costs: np.ndarray, K: int) -> float:
-    """Subtract the smallest cost from all, and return it. Costs that are all +inf stay so."""
+def smallest(costs: np.ndarray, K: int) -> float:
+    """Return the lowest cost."""
     low = np.inf
     for k in range(K):
         low = least(low, costs[k])
+    return low
+
+
+@inlined
+def lower_to_zero(costs: np.ndarray, K: int) -> float:
+    """Subtract the smallest cost from all, and return it. Costs that are all +inf stay so."""
+    low = smallest(costs, K)
     if low < np.inf:
         for k in range(K):
             costs[k] -= low

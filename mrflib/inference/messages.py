@@ -11,7 +11,7 @@ loops.
 
 import numpy as np
 
-from .arithmetic import boltzmann, cheapest, lower_to_zero
+from .arithmetic import boltzmann, cheapest, lower_to_zero, smallest
 from .compiler import inlined, inlined_finite, least
 from .tables import FEWEST_LINEAR_LABELS, Potentials, Tables
 
@@ -93,13 +93,12 @@ def distance_transform(h: np.ndarray, slope: float, cap: float, out: np.ndarray,
     `left` is the cheapest way to walk to a label from its left, at `slope` a step. Each step
     waits for the one before, so the walk from the right shares the loop.
     """
-    low = left = right = np.inf
+    left = right = np.inf
     for k in range(K):
         back = np.uintp(K - 1 - k)
         left, right = min(left + slope, h[k]), min(right + slope, h[back])
         out[k], h[back] = left, right
-    for k in range(K):
-        low = least(low, h[k])
+    low = smallest(h, K)
     if low < np.inf:
         for k in range(K):
             out[k] = least(least(out[k], h[k]) - low, cap)

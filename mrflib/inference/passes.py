@@ -38,12 +38,19 @@ def absorb(belief: np.ndarray, news: np.ndarray, scaled: bool, K: int) -> None:
 
 @inlined
 def count_in(tally: tuple[float, float], scale: float, scaled: bool) -> tuple[float, float]:
-    """Add the log of what a normalisation took out to a total, ``tally[0] + log(tally[1])``."""
+    """Add the log of what a normalisation took out to a tally, which starts as (0, 1)."""
     logs, product = tally
     if not scaled:
         return logs - scale, product
     product *= scale  # a logarithm is slow, so it waits until the product is far from 1
     return (logs, product) if 1e-20 < product < 1e20 else (logs + np.log(product), 1.0)
+
+
+@inlined
+def log_total(tally: tuple[float, float]) -> float:
+    """Return what `count_in` has added up."""
+    logs, product = tally
+    return logs + np.log(product)
 
 
 @inlined
@@ -99,7 +106,7 @@ def send_in_turn(
         tally = count_in(tally, scale, scaled)
         change = _replace(messages[side, e], out, damping, change, scaled, K)
         absorb(beliefs[receiver], out, scaled, K)
-    return np.log(change) if scaled else change, tally[0] + np.log(tally[1])
+    return np.log(change) if scaled else change, log_total(tally)
 
 
 @compiled
@@ -136,7 +143,7 @@ def send_at_once(
         message(tables, potentials, e, np.uintp(1), g, out, scratch, K)
         change = _replace(from_b[e], out, damping, change, scaled, K)
         absorb(beliefs[a], out, scaled, K)
-    return np.log(change) if scaled else change, tally[0] + np.log(tally[1])
+    return np.log(change) if scaled else change, log_total(tally)
 
 
 @compiled

@@ -109,18 +109,12 @@ class Propagation:
         shape = 2, len(self.model.edges), self.model.n_labels
         return np.ones(shape) if self.scaled else np.zeros(shape)
 
-    @cached_property
-    def spare(self) -> np.ndarray:
-        """Room for the next beliefs."""
-        return np.empty_like(self.model.unary)
-
     def advance(self) -> None:
         """Send every message once, and note the largest change in `residuals`."""
         if self.one_sweep and self.residuals:
             change = 0.0
         elif self.schedule == "parallel":
-            old, self.beliefs = self.beliefs, self.spare
-            self.beliefs[:], self.spare = self.unary.beliefs, old
+            old, self.beliefs = self.beliefs, self.unary.beliefs.copy()
             change, self.taken_out = self._send(passes.send_at_once, old)
         else:
             # Each half starts without the messages that it is about to replace.

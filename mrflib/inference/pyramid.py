@@ -30,10 +30,10 @@ def refine(messages: np.ndarray, H: int, W: int) -> np.ndarray:
 
 def _pairs(values: np.ndarray, axis: int) -> np.ndarray:
     """Add up the entries along an axis two by two. An odd one out stays as it is."""
-    every_other = lambda start: values[(slice(None),) * axis + (slice(start, None, 2),)]
-    sums, second = every_other(0).copy(), every_other(1)
-    sums[tuple(map(slice, second.shape))] += second
-    return sums
+    along = values.swapaxes(0, axis)
+    sums = along[::2].copy(order="K")
+    sums[: len(along) // 2] += along[1::2]
+    return sums.swapaxes(0, axis)
 
 
 def _by_direction(values: np.ndarray, H: int, W: int) -> tuple[np.ndarray, np.ndarray]:

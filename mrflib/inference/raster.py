@@ -10,6 +10,7 @@ import numpy as np
 from .arithmetic import cheapest, lower_to_zero
 from .compiler import compiled, inlined
 from .messages import add_pair_costs, min_sum
+from .passes import absorb, leave_out
 from .tables import Tables
 
 
@@ -49,15 +50,14 @@ def send_round(unary: np.ndarray, tables: Tables, messages: np.ndarray) -> np.nd
                     belief[k] = unary[r, c, k]
                 for e in edges:
                     if e >= 0:
-                        for k in range(K):
-                            belief[k] += messages[e, k]
+                        absorb(belief, messages[e], False, K)
                 lows[r, c, 2] = lower_to_zero(belief, K)
+                for k in range(K):
+                    belief[k] *= share
                 for n in range(2):
                     e, lows[r, c, n] = edges[2 * side + n], 0.0
                     if e >= 0:
-                        for k in range(K):  # take out what the receiver said, never as inf - inf
-                            said = messages[e, k]
-                            h[k] = share * belief[k] - (said if said < np.inf else 0.0)
+                        leave_out(belief, messages[e], h, False, K)
                         lows[r, c, n] = min_sum(
                             tables, np.uintp(e), np.uintp(side), h, messages[e], K
                         )
@@ -81,8 +81,7 @@ def read_labels(unary: np.ndarray, tables: Tables, messages: np.ndarray) -> np.n
             for n in range(2):
                 ahead, behind = edges[n], edges[2 + n]
                 if ahead >= 0:
-                    for k in range(K):
-                        cost[k] += messages[ahead, k]
+                    absorb(cost, messages[ahead], False, K)
                 if behind >= 0:
                     add_pair_costs(tables, behind, 0, labels[r - n, c - 1 + n], cost, K)
             labels[r, c] = cheapest(cost, K)

@@ -6,8 +6,8 @@ numpy is slow along a short last axis, and would make a new array at each step.
 import numpy as np
 
 from ..models import NoLabellingError
-from .arithmetic import boltzmann
-from .compiler import compiled, inlined_finite, least, width_for
+from .arithmetic import boltzmann, smallest
+from .compiler import compiled, inlined_finite, width_for
 
 
 def lowered(costs: np.ndarray, temperature: float = 1.0) -> tuple[np.ndarray, np.ndarray]:
@@ -45,9 +45,7 @@ def _lower(
     """Fill `result` and `lows`, but stop and return True at a row that is all +inf."""
     K = len(width) or costs.shape[1]
     for i in range(len(costs)):
-        low = np.inf
-        for k in range(K):
-            low = least(low, costs[i, k])
+        low = smallest(costs[i], K)
         if low == np.inf:
             return True
         lows[i] = low * scale

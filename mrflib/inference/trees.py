@@ -10,7 +10,7 @@ from ..models import NoLabellingError
 from . import rows
 from .compiler import compiled, vector
 from .messages import message
-from .passes import absorb, count_in, leave_out
+from .passes import absorb, count_in, leave_out, log_total
 from .propagation import Propagation
 from .schedules import crossing
 from .tables import Potentials, Tables
@@ -25,9 +25,8 @@ def marginals(state: Propagation) -> tuple[np.ndarray, float]:
     roots = state.route.nodes[len(forward) :]
     log_z = state.log_totals(beliefs[roots]).sum() + state.log_scale(taken_out) - floor
     _walk(state, beliefs, messages, outwards=True)
-    return rows.summing_to_one(beliefs) if state.scaled else rows.probabilities(beliefs), float(
-        log_z
-    )
+    normalise = rows.summing_to_one if state.scaled else rows.probabilities
+    return normalise(beliefs), float(log_z)
 
 
 def best_labelling(state: Propagation) -> tuple[np.ndarray, float]:
@@ -90,4 +89,4 @@ def _send(
             tally = count_in(tally, scale, scaled)
             for k in range(K):
                 messages[step, k] = out[k]
-    return tally[0] + np.log(tally[1])
+    return log_total(tally)
